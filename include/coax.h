@@ -1,0 +1,15 @@
+/* coax: async/await for C. Compile files that include this header with coaxcc. */
+#ifndef COAX_H
+#define COAX_H
+
+#include <coax/keywords.h>
+
+#include <coax/await.h>
+#include <coax/clock.h>
+#include <coax/error.h>
+#include <coax/generator.h>
+#include <coax/memory.h>
+#include <coax/scope.h>
+#include <coax/task.h>
+
+#endif

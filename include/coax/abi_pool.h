@@ -1,0 +1,85 @@
+/* The pool's fast paths. Part of abi.h. */
+#ifndef COAX_ABI_POOL_H
+#define COAX_ABI_POOL_H
+
+COAX__COLD void *coax__refill(coax__context *cx, unsigned size_class);
+void *coax__allocate(size_t size, size_t alignment);
+void coax__release(void *block, size_t size);
+
+/* Steps of 8 bytes up to 128, then four classes to each doubling. A class's size is a multiple of
+ * every power of two that divides a size in it, which is what aligns the blocks. */
+COAX__INLINE unsigned coax__size_class(size_t size) {
+    size_t last = size ? size - 1 : 0;
+    unsigned top_bit = 63U - (unsigned)__builtin_clzll(last | 128U);
+    if (last < 128) return (unsigned)(last >> 3);
+    return 16U + (top_bit - 7U) * 4U + (unsigned)(last >> (top_bit - 2U) & 3U);
+}
+
+COAX__INLINE size_t coax__class_size(unsigned size_class) {
+    if (size_class < 16) return (size_t)(size_class + 1) * 8;
+    return (size_t)(5 + size_class % 4) << (size_class / 4 + 1);
+}
+
+COAX__INLINE void *coax__take_class(coax__context *cx, unsigned size_class) {
+    void *block = cx->free_blocks[size_class];
+    if (COAX__UNLIKELY(!block)) return coax__refill(cx, size_class);
+    __builtin_memcpy(&cx->free_blocks[size_class], block, sizeof block);
+    return block;
+}
+
+COAX__INLINE void coax__give_class(coax__context *cx, void *block, unsigned size_class) {
+    if (COAX__UNLIKELY(cx->unpooled)) {
+        coax__release(block, coax__class_size(size_class));
+        return;
+    }
+    __builtin_memcpy(block, &cx->free_blocks[size_class], sizeof block);
+    cx->free_blocks[size_class] = block;
+}
+
+/* Over-aligning a variable does not change its sizeof. */
+COAX__INLINE size_t coax__padded(size_t size, size_t alignment) {
+    return size ? (size + alignment - 1) & ~(alignment - 1) : alignment;
+}
+
+COAX__INLINE int coax__is_pooled(size_t padded_size, size_t alignment) {
+    return padded_size <= COAX__POOLED_SIZE_MAX && alignment <= COAX__POOLED_ALIGNMENT_MAX;
+}
+
+/* Never NULL: the out-of-memory handler deals with failure. */
+COAX__INLINE void *coax__take(coax__context *cx, size_t size, size_t alignment) {
+    size = coax__padded(size, alignment);
+    if (!coax__is_pooled(size, alignment)) return coax__allocate(size, alignment);
+    return coax__take_class(cx, coax__size_class(size));
+}
+
+COAX__INLINE void coax__give(coax__context *cx, void *block, size_t size, size_t alignment) {
+    size = coax__padded(size, alignment);
+    if (coax__is_pooled(size, alignment)) coax__give_class(cx, block, coax__size_class(size));
+    else coax__release(block, size);
+}
+
+/* Storage that is taken at its first use, for an object whose definition may be jumped over or run
+ * more than once within its lifetime. Starts zeroed. */
+typedef struct coax__slot {
+    void *block;
+    size_t size; /* padded; odd if the block is too strictly aligned for the pool */
+} coax__slot;
+
+COAX__INLINE void *coax__fill_slot(coax__context *cx, coax__slot *slot, size_t size,
+                                   size_t alignment) {
+    if (!slot->block) {
+        slot->block = coax__take(cx, size, alignment);
+        slot->size = coax__padded(size, alignment < 2 ? 2 : alignment) |
+                     (alignment > COAX__POOLED_ALIGNMENT_MAX);
+    }
+    return slot->block;
+}
+
+COAX__INLINE void coax__empty_slot(coax__context *cx, coax__slot *slot) {
+    if (!slot->block) return;
+    if (slot->size & 1) coax__release(slot->block, slot->size - 1);
+    else coax__give(cx, slot->block, slot->size, 1);
+    slot->block = 0;
+}
+
+#endif

@@ -1,0 +1,20 @@
+/* Errors are negative errno values, or one of coax's own below them. */
+#ifndef COAX_ERROR_H
+#define COAX_ERROR_H
+
+#include <coax/keywords.h>
+
+/* Returns: a description that stays valid for the life of the program.
+ * Threads: any. */
+const char *coax_strerror(int error);
+
+/* Receives a task's negative int result that nobody took, cancellation excepted, with the place
+ * where the task was spawned or made. */
+typedef void coax_error_hook(int error, const char *file, int line);
+
+/* Replaces the hook. NULL restores the default, which writes a line to standard error, at most ten
+ * a second.
+ * Threads: call it before any other thread uses coax. */
+void coax_on_unhandled_error(coax_error_hook *hook);
+
+#endif

@@ -1,0 +1,41 @@
+/* The keywords, which docs/language.md defines. Under coaxcc each is a reserved word that the
+ * translator lowers. Anywhere else each is plain C that parses, type-checks and draws the warnings
+ * that the real construct deserves: the view that editors see. */
+#ifndef COAX_KEYWORDS_H
+#define COAX_KEYWORDS_H
+
+#include <coax/abi.h>
+
+#define co_return return
+
+#ifdef COAX__TRANSLATE
+
+#define co_async coax__kw_async
+#define co_await coax__kw_await
+#define co_begin coax__kw_begin
+#define co_defer coax__kw_defer
+#define co_for coax__kw_for
+#define co_generator coax__kw_generator
+#define co_race coax__kw_race
+#define co_scope coax__kw_scope
+#define co_shield coax__kw_shield
+#define co_spawn coax__kw_spawn
+#define co_task coax__kw_task
+#define co_this_scope coax__kw_this_scope
+#define co_timeout coax__kw_timeout
+#define co_try coax__kw_try
+#define co_yield coax__kw_yield
+
+/* Read by the translator: the first marks the file as its business, the second lets it trade size
+ * for speed. */
+enum { coax__translate_this_file };
+#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+enum { coax__optimize_for_speed };
+#endif
+
+#else
+
+#include <coax/editor.h>
+
+#endif
+#endif

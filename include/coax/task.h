@@ -1,0 +1,58 @@
+/* Lazy tasks, made by co_task(f(x)), and giving other tasks a turn.
+ *
+ * A coax_task is used once: coax_run, coax_join, coax_start and coax_discard each free it. The
+ * function's result goes only to the r of co_task(r = f(x)). Until it has started, a task may pass
+ * between threads; after that it stays on its own. */
+#ifndef COAX_TASK_H
+#define COAX_TASK_H
+
+#include <coax/keywords.h>
+
+/* Runs this thread's loop until the task has ended.
+ * Returns: 0; -EDEADLK inside a task (use coax_join), or why the loop could not start. On failure
+ *          the task is discarded. */
+int coax_run(coax_task *task);
+
+/* Runs the task as part of the calling one, as an await would.
+ * Returns: 0.
+ * Cancel:  the task runs in the caller's scope, and sees its cancellation. */
+co_async int coax_join(coax_task *task);
+
+/* Makes the task a child of the scope. It first runs when the scheduler gets to it, even if the
+ * scope is cancelled by then.
+ * Threads: the scope's. */
+void coax_start(coax_scope *scope, coax_task *task);
+
+/* For programs that do their own scheduling: runs the task, and each of its children that is ready,
+ * to its next suspension, and never blocks. No loop runs a task that was started this way.
+ * Returns:   coax_done(task).
+ * Ownership: the task remains the caller's, to be freed by coax_discard. */
+_Bool coax_resume(coax_task *task);
+
+/* Whether a task that coax_resume runs has ended. */
+_Bool coax_done(const coax_task *task);
+
+/* Frees a task that has not started or has ended; NULL is allowed. One in between is cancelled and
+ * resumed so that its defers run.
+ * Returns: 0; -EBUSY if it is still waiting for something after that: resume it until it is done,
+ *          then discard it again. */
+int coax_discard(coax_task *task);
+
+/* Goes to the back of the run queue, even if no other task is ready.
+ * Returns: coax_cancelled(), as it is afterwards. */
+static __inline__ co_async int coax_reschedule(void) {
+    if (COAX__UNLIKELY(__atomic_load_n(&coax__cx->inbox, __ATOMIC_RELAXED)))
+        coax__deliver_wakes(coax__cx);
+    coax__make_ready(coax__suspend(coax__cx), COAX__RESUME_WITH_STATUS);
+    return 0;
+}
+
+/* How an operation that may finish without waiting begins: it fails in a cancelled scope, and
+ * reschedules now and then so that a task that never has to wait cannot starve the others.
+ * Returns: coax_cancelled(). */
+static __inline__ co_async int coax_checkpoint(void) {
+    if (COAX__UNLIKELY(--coax__cx->fuel < 0)) coax__refuel_and_yield(coax__cx);
+    return coax__cx->scope->status;
+}
+
+#endif

@@ -1,0 +1,61 @@
+/* What the runtime needs of a system. One file in this folder supplies all of it. */
+#ifndef COAX_PLATFORM_H
+#define COAX_PLATFORM_H
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Native stack that awaits may use before they bounce through the scheduler. */
+enum { COAX__STACK_BUDGET = 32 * 1024 };
+
+/* Clock. The platform also supplies coax_now. */
+
+/* A time no earlier than coax_now() and at most 0.1 ms later, for less than that call costs. */
+int64_t coax__now_or_later(void);
+
+/* Memory */
+
+enum { COAX__SPAN_SIZE = 64 * 1024 };
+
+void *coax__system_allocate(size_t size, size_t alignment);
+void coax__system_release(void *block);
+
+/* COAX__SPAN_SIZE bytes at that alignment, or NULL. Unmapping returns them to the system. */
+void *coax__map_span(void);
+void coax__unmap_span(void *span);
+
+/* Whether ASan or Valgrind is watching, which a pool would blind. */
+bool coax__memory_is_watched(void);
+
+/* Threads */
+
+struct coax__loop;
+extern _Thread_local struct coax__loop *coax__thread_loop;
+
+/* Has `release` called with coax__thread_loop when this thread ends. */
+void coax__at_thread_exit(void (*release)(struct coax__loop *loop));
+
+/* Guards the little that threads share. Never taken on a hot path. */
+void coax__lock_shared(void);
+void coax__unlock_shared(void);
+
+/* Wakes a sleeping loop. A back end watches the descriptor and calls coax__doorbell_clear. */
+struct coax__doorbell {
+    int descriptor;
+};
+
+int coax__doorbell_open(struct coax__doorbell *doorbell);
+void coax__doorbell_close(struct coax__doorbell *doorbell);
+void coax__doorbell_ring(struct coax__doorbell *doorbell); /* from any thread or handler */
+void coax__doorbell_clear(struct coax__doorbell *doorbell);
+void coax__doorbell_wait(struct coax__doorbell *doorbell, int64_t deadline);
+
+/* Reports. The platform also supplies coax_strerror. */
+
+/* Writes one line where the program's errors go. */
+__attribute__((format(printf, 1, 2))) void coax__log(const char *format, ...);
+_Noreturn void coax__abort(void);
+
+#endif

@@ -1,0 +1,61 @@
+/* A thread's loop: its context, run queue, timers and, once it does I/O, its driver. */
+#ifndef COAX_RUNTIME_LOOP_H
+#define COAX_RUNTIME_LOOP_H
+
+#include "platform/platform.h"
+#include "runtime/pool.h"
+#include "runtime/timers.h"
+
+#include <coax/abi.h>
+
+/* How the I/O layer plugs into the scheduler. Its calls come on the loop's thread, between tasks. */
+struct coax__driver {
+    /* Hands the kernel what tasks have queued, and makes ready the tasks whose I/O is. Sleeps until
+     * there is one, the doorbell rings or `deadline` comes: 0 means no sleep, COAX_NEVER no limit.
+     * It may return early. Called when the run queue is empty, about every millisecond while it is
+     * not, and once when coax_run ends. */
+    void (*wait)(struct coax__driver *driver, int64_t deadline);
+
+    /* The thread is ending. */
+    void (*close)(struct coax__driver *driver);
+};
+
+struct coax__loop {
+    coax__context cx;
+    coax__queue ready;
+    int steps_left; /* until the scheduler looks at the clock */
+    int steps_per_look;
+    int64_t looked_at, polled_at;
+
+    /* Tasks that only bounced. They go on, in order, before anything else happens. */
+    coax__link *bounced, **bounce_tail;
+    bool bouncing; /* the suspension under way is a bounce */
+
+    struct coax__driver *driver; /* NULL until the I/O layer sets it */
+    struct coax__doorbell doorbell;
+    bool has_doorbell;
+    bool asleep; /* atomic */
+    int ringers; /* atomic: wakes that may still touch this loop */
+    struct coax__wake_slot *free_wake_slots;
+
+    coax_task *captured;
+    struct coax__pool pool;
+    struct coax__wheel timers;
+};
+
+struct coax__loop *coax__create_loop(void);
+
+/* This thread's loop, made at the first call. */
+static inline struct coax__loop *coax__this_loop(void) {
+    struct coax__loop *loop = coax__thread_loop;
+    return loop ? loop : coax__create_loop();
+}
+
+static inline struct coax__loop *coax__loop_of(coax__context *cx) {
+    return (struct coax__loop *)cx;
+}
+
+/* Opens loop->doorbell unless it is open. Returns 0 or an error. */
+int coax__open_doorbell(struct coax__loop *loop);
+
+#endif
