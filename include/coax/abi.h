@@ -85,7 +85,7 @@ typedef struct coax__queue {
 
 struct coax_scope {
     int status; /* 0, or why it is cancelled */
-    uint8_t kind, expired, reported;
+    uint8_t kind, expired, decided, reported;
     coax_scope *parent;
     coax__queue *queue; /* where its tasks go when they are ready */
     size_t children;

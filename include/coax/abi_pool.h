@@ -2,7 +2,7 @@
 #ifndef COAX_ABI_POOL_H
 #define COAX_ABI_POOL_H
 
-COAX__COLD void *coax__refill(coax__context *cx, unsigned size_class);
+void *coax__refill(coax__context *cx, unsigned size_class);
 void *coax__allocate(size_t size, size_t alignment);
 void coax__release(void *block, size_t size);
 
@@ -68,9 +68,9 @@ typedef struct coax__slot {
 COAX__INLINE void *coax__fill_slot(coax__context *cx, coax__slot *slot, size_t size,
                                    size_t alignment) {
     if (!slot->block) {
+        size = coax__padded(size, alignment < 2 ? 2 : alignment);
         slot->block = coax__take(cx, size, alignment);
-        slot->size = coax__padded(size, alignment < 2 ? 2 : alignment) |
-                     (alignment > COAX__POOLED_ALIGNMENT_MAX);
+        slot->size = size | (alignment > COAX__POOLED_ALIGNMENT_MAX);
     }
     return slot->block;
 }

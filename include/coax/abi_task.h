@@ -27,8 +27,10 @@ COAX__INLINE coax__word coax__int_word(int result) {
     return value;
 }
 
-/* In place of a result: resume the task with its scope's status as it is then. No int packs to it. */
-#define COAX__RESUME_WITH_STATUS (~(coax__word)0)
+/* In place of a result, which no int packs to: the task gave up its turn, by choice or for lack of
+ * fuel, and is resumed with its scope's status as it is then. */
+#define COAX__RESCHEDULED (~(coax__word)0)
+#define COAX__PREEMPTED (~(coax__word)1)
 
 /* Starts a suspension. The async function that calls this returns at once and leaves no frame, so
  * the result that the task is woken with goes straight to its caller. */
@@ -36,6 +38,7 @@ COAX__INLINE coax__strand *coax__suspend(coax__context *cx) {
     coax__strand *strand = cx->strand;
     if (!strand) {
         strand = (coax__strand *)coax__take(cx, sizeof *strand, sizeof(coax__word));
+        strand->frame = 0;
         cx->strand = strand;
     }
     strand->scope = cx->scope;
@@ -52,7 +55,7 @@ COAX__INLINE void coax__make_ready(coax__strand *strand, coax__word result) {
     queue->tail = &strand->node.link.next;
 }
 
-COAX__COLD void coax__deliver_wakes(coax__context *cx);
+void coax__deliver_wakes(coax__context *cx);
 COAX__COLD void coax__refuel_and_yield(coax__context *cx);
 
 /* Suspends with the bounce of a function that found the stack too deep, but saves no frame. */
@@ -62,13 +65,14 @@ COAX__COLD void coax__start_bounce(coax__context *cx);
 
 void coax__arm_timeout(coax__context *cx, coax_scope *scope, int64_t ns);
 void coax__fail_scope(coax_scope *scope, int64_t error);
+COAX__COLD void coax__child_failed(coax_scope *scope, const coax__site *spawn, int64_t error);
 void coax__win_race(coax_scope *scope, int index);
 void coax_cancel(coax_scope *scope);
 
 COAX__INLINE void coax__init_scope(coax_scope *scope, int kind, coax__queue *queue) {
     scope->status = 0;
     scope->kind = (uint8_t)kind;
-    scope->expired = scope->reported = 0;
+    scope->expired = scope->decided = scope->reported = 0;
     scope->parent = 0;
     scope->queue = queue;
     scope->children = 0;

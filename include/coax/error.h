@@ -4,7 +4,7 @@
 
 #include <coax/keywords.h>
 
-/* Returns: a description that stays valid for the life of the program.
+/* Returns: a description of the error, which the caller must not change or free.
  * Threads: any. */
 const char *coax_strerror(int error);
 

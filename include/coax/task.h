@@ -23,8 +23,9 @@ co_async int coax_join(coax_task *task);
  * Threads: the scope's. */
 void coax_start(coax_scope *scope, coax_task *task);
 
-/* For programs that do their own scheduling: runs the task, and each of its children that is ready,
- * to its next suspension, and never blocks. No loop runs a task that was started this way.
+/* For programs that do their own scheduling: runs the task and its children until each has ended,
+ * is waiting or has called coax_reschedule. It never blocks, but does notice timers and I/O that
+ * are due. No loop runs a task that was started this way.
  * Returns:   coax_done(task).
  * Ownership: the task remains the caller's, to be freed by coax_discard. */
 _Bool coax_resume(coax_task *task);
@@ -43,7 +44,7 @@ int coax_discard(coax_task *task);
 static __inline__ co_async int coax_reschedule(void) {
     if (COAX__UNLIKELY(__atomic_load_n(&coax__cx->inbox, __ATOMIC_RELAXED)))
         coax__deliver_wakes(coax__cx);
-    coax__make_ready(coax__suspend(coax__cx), COAX__RESUME_WITH_STATUS);
+    coax__make_ready(coax__suspend(coax__cx), COAX__RESCHEDULED);
     return 0;
 }
 

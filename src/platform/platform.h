@@ -1,4 +1,4 @@
-/* What the runtime needs of a system. One file in this folder supplies all of it. */
+/* What the runtime needs of a system. The files here that bear its name supply all of it. */
 #ifndef COAX_PLATFORM_H
 #define COAX_PLATFORM_H
 
@@ -34,8 +34,11 @@ bool coax__memory_is_watched(void);
 struct coax__loop;
 extern _Thread_local struct coax__loop *coax__thread_loop;
 
-/* Has `release` called with coax__thread_loop when this thread ends. */
-void coax__at_thread_exit(void (*release)(struct coax__loop *loop));
+/* Has coax__end_loop called when this thread ends. If it calls exit instead, later exit handlers may
+ * still use the loop, so only coax__close_driver is called. */
+void coax__watch_thread_exit(void);
+void coax__end_loop(struct coax__loop *loop);
+void coax__close_driver(struct coax__loop *loop);
 
 /* Guards the little that threads share. Never taken on a hot path. */
 void coax__lock_shared(void);

@@ -23,8 +23,7 @@ struct coax__driver {
 struct coax__loop {
     coax__context cx;
     coax__queue ready;
-    int steps_left; /* until the scheduler looks at the clock */
-    int steps_per_look;
+    int steps_per_look; /* at the clock */
     int64_t looked_at, polled_at;
 
     /* Tasks that only bounced. They go on, in order, before anything else happens. */
@@ -37,6 +36,7 @@ struct coax__loop {
     bool asleep; /* atomic */
     int ringers; /* atomic: wakes that may still touch this loop */
     struct coax__wake_slot *free_wake_slots;
+    size_t hand_stepped; /* tasks that coax_resume has started and that have not been discarded */
 
     coax_task *captured;
     struct coax__pool pool;

@@ -1,0 +1,29 @@
+#define _GNU_SOURCE
+#include "platform/platform.h"
+
+#include <coax/error.h>
+
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LOG_LINE_SIZE = 1024 };
+
+const char *coax_strerror(int error) {
+    return strerror(error < 0 && error != INT_MIN ? -error : error);
+}
+
+void coax__log(const char *format, ...) {
+    int saved_errno = errno;
+    char line[LOG_LINE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    (void)fprintf(stderr, "%s\n", line);
+    errno = saved_errno;
+}
+
+void coax__abort(void) { abort(); }

@@ -1,0 +1,64 @@
+#define _GNU_SOURCE
+#include "platform/platform.h"
+
+#include <coax/clock.h>
+
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+_Thread_local struct coax__loop *coax__thread_loop;
+
+static pthread_mutex_t shared_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_key_t exit_key;
+
+void coax__lock_shared(void) { pthread_mutex_lock(&shared_lock); }
+
+void coax__unlock_shared(void) { pthread_mutex_unlock(&shared_lock); }
+
+static void on_thread_exit(void *loop) { coax__end_loop(loop); }
+
+static void on_process_exit(void) {
+    if (coax__thread_loop) coax__close_driver(coax__thread_loop);
+}
+
+static void register_exit_handlers(void) {
+    if (pthread_key_create(&exit_key, on_thread_exit) == 0 && atexit(on_process_exit) == 0) return;
+    coax__log("coax: cannot register its exit handlers");
+    coax__abort();
+}
+
+void coax__watch_thread_exit(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_exit_handlers);
+    pthread_setspecific(exit_key, coax__thread_loop);
+}
+
+int coax__doorbell_open(struct coax__doorbell *doorbell) {
+    doorbell->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return doorbell->descriptor < 0 ? -errno : 0;
+}
+
+void coax__doorbell_close(struct coax__doorbell *doorbell) { close(doorbell->descriptor); }
+
+void coax__doorbell_ring(struct coax__doorbell *doorbell) {
+    int saved_errno = errno; /* this may be a signal handler */
+    eventfd_write(doorbell->descriptor, 1);
+    errno = saved_errno;
+}
+
+void coax__doorbell_clear(struct coax__doorbell *doorbell) {
+    eventfd_t rings;
+    eventfd_read(doorbell->descriptor, &rings);
+}
+
+void coax__doorbell_wait(struct coax__doorbell *doorbell, int64_t deadline) {
+    int64_t left = deadline - coax_now();
+    if (left <= 0) return;
+    struct timespec timeout = {.tv_sec = left / COAX_SECOND, .tv_nsec = left % COAX_SECOND};
+    struct pollfd watched = {.fd = doorbell->descriptor, .events = POLLIN};
+    if (ppoll(&watched, 1, deadline == COAX_NEVER ? NULL : &timeout, NULL) > 0)
+        coax__doorbell_clear(doorbell);
+}

@@ -1,0 +1,56 @@
+/* The rare paths of suspension: outgrowing the scratch area or a frame stack, and bouncing. */
+#include "runtime/frames.h"
+
+#include "runtime/loop.h"
+#include "runtime/task.h"
+
+const char coax__abi_1 = 1;
+
+void coax__grow_scratch(coax__context *cx, size_t size) {
+    size_t used = cx->cursor ? (size_t)(cx->cursor - cx->scratch) : 0;
+    size_t capacity = 2 * coax__padded(used + size, COAX__WORD_SIZE);
+    char *scratch = coax__allocate(capacity, COAX__WORD_SIZE);
+    if (cx->scratch) {
+        __builtin_memcpy(scratch, cx->scratch, used);
+        coax__release(cx->scratch, (size_t)(cx->scratch_end - cx->scratch));
+    }
+    cx->scratch = scratch;
+    cx->scratch_end = scratch + capacity;
+    if (cx->cursor) cx->cursor = scratch + used;
+}
+
+char *coax__resize_stack(coax__context *cx, coax__strand *strand, char *rest, size_t run_size) {
+    size_t capacity = coax__class_size(strand->stack_class);
+    size_t rest_size = (size_t)(coax__stack_block(strand) + capacity - rest);
+    size_t needed = rest_size + run_size;
+    if (needed <= capacity && needed > capacity / 4) return rest;
+
+    coax__strand old = *strand;
+    coax__new_stack(cx, strand, needed > COAX__SLACK_MAX ? needed + needed / 2 : needed, rest_size);
+    __builtin_memcpy(strand->frame, rest, rest_size);
+    coax__free_stack(cx, &old);
+    return strand->frame;
+}
+
+/* Children unwind before their parents, so this order is the one they would have run in. */
+void coax__start_bounce(coax__context *cx) {
+    struct coax__loop *loop = coax__loop_of(cx);
+    coax__strand *strand = coax__suspend(cx);
+    strand->node.u.result = 0;
+    strand->node.link.next = *loop->bounce_tail;
+    *loop->bounce_tail = &strand->node.link;
+    loop->bounce_tail = &strand->node.link.next;
+    loop->bouncing = true;
+}
+
+void *coax__bounce(coax__context *cx, size_t frame_size) {
+    if (cx == &coax__capturing) return coax__capture_frame(frame_size);
+    coax__start_bounce(cx);
+    return coax__spill(cx, frame_size);
+}
+
+char *coax__continue_later(coax__context *cx, char *frame, coax__word value) {
+    coax__start_bounce(cx);
+    cx->strand->node.u.result = value;
+    return frame;
+}

@@ -1,0 +1,62 @@
+/* A task's frame stack: one pool block, filled from its end, that moves when it is outgrown. */
+#ifndef COAX_RUNTIME_FRAMES_H
+#define COAX_RUNTIME_FRAMES_H
+
+#include <coax/abi.h>
+
+typedef coax__word __attribute__((may_alias)) coax__frame_word;
+
+enum {
+    COAX__WORD_SIZE = sizeof(coax__word),
+    COAX__SLACK_MAX = 1024, /* unused room that a frame stack may always keep */
+};
+
+/* Frames are few words, and were just written as words: a wider load would stall on them. */
+static inline void coax__copy_frames(char *to, const char *from, size_t size) {
+    for (size_t at = 0; at < size; at += COAX__WORD_SIZE) {
+        coax__word word = *(const coax__frame_word *)(const void *)(from + at);
+        __asm__("" : "+r"(word)); /* keeps the compiler from making this a memcpy */
+        *(coax__frame_word *)(void *)(to + at) = word;
+    }
+}
+
+/* Gives the task a stack of at least `capacity` bytes whose last `used` bytes are its frames. */
+static inline void coax__new_stack(coax__context *cx, coax__strand *strand, size_t capacity,
+                                   size_t used) {
+    unsigned size_class = coax__size_class(capacity);
+    capacity = coax__class_size(size_class);
+    char *block = size_class < COAX__SIZE_CLASSES ? coax__take_class(cx, size_class)
+                                                  : coax__allocate(capacity, COAX__WORD_SIZE);
+    strand->stack_class = size_class;
+    strand->frame = block + capacity - used;
+    strand->room_words = (uint32_t)((capacity - used) / COAX__WORD_SIZE);
+}
+
+static inline char *coax__stack_block(const coax__strand *strand) {
+    return strand->frame - (size_t)strand->room_words * COAX__WORD_SIZE;
+}
+
+static inline void coax__free_stack(coax__context *cx, const coax__strand *strand) {
+    char *block = coax__stack_block(strand);
+    if (strand->stack_class < COAX__SIZE_CLASSES) coax__give_class(cx, block, strand->stack_class);
+    else coax__release(block, coax__class_size(strand->stack_class));
+}
+
+/* Returns where `rest` is now, with room for `run_size` more bytes below it. */
+char *coax__resize_stack(coax__context *cx, coax__strand *strand, char *rest, size_t run_size);
+
+/* Ends a suspension: puts its run of frames on top of `rest`, what is left of the task's stack. */
+static inline void coax__commit_frames(coax__context *cx, coax__strand *strand, char *rest) {
+    size_t run_size = (size_t)(cx->cursor - cx->scratch);
+    size_t room_after = (size_t)(rest - coax__stack_block(strand)) - run_size;
+    if (COAX__UNLIKELY(room_after > COAX__SLACK_MAX)) { /* or negative */
+        rest = coax__resize_stack(cx, strand, rest, run_size);
+        room_after = (size_t)(rest - coax__stack_block(strand)) - run_size;
+    }
+    strand->frame = rest - run_size;
+    strand->room_words = (uint32_t)(room_after / COAX__WORD_SIZE);
+    cx->cursor = NULL;
+    coax__copy_frames(rest - run_size, cx->scratch, run_size);
+}
+
+#endif

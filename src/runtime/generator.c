@@ -1,0 +1,43 @@
+/* A generator's state between two of its values. */
+#include "runtime/loop.h"
+
+#include <coax/generator.h>
+
+enum { ALIGNMENT = sizeof(coax__word) };
+
+coax__generator *coax__new_generator(void) {
+    coax__context *cx = &coax__this_loop()->cx;
+    coax__generator *self = coax__take(cx, sizeof *self, ALIGNMENT);
+    *self = (coax__generator){.status = 1, .cx = cx};
+    return self;
+}
+
+/* The old frame has been restored by now, so nothing needs copying. */
+void coax__grow_generator(coax__generator *self, size_t frame_size) {
+    if (self->frame) coax__give(self->cx, self->frame, self->frame_capacity, ALIGNMENT);
+    self->frame = coax__take(self->cx, frame_size, ALIGNMENT);
+    self->frame_capacity = frame_size;
+}
+
+static void free_generator(coax__generator *self) {
+    coax__give(self->cx, self->frame, self->frame_capacity, ALIGNMENT);
+    coax__give(self->cx, self, sizeof *self, ALIGNMENT);
+}
+
+void coax__stop(coax__generator *self) {
+    if (!self) return;
+    coax__next(self, NULL);
+    free_generator(self);
+}
+
+co_async int coax__next_async(coax__generator *self, void *out) {
+    self->out = out;
+    if (self->status > 0) co_await self->step.async(self);
+    return self->status;
+}
+
+co_async void coax__stop_async(coax__generator *self) {
+    if (!self) return;
+    co_await coax__next_async(self, NULL);
+    free_generator(self);
+}

@@ -1,0 +1,45 @@
+/* A loop's life, which is its thread's. */
+#include "runtime/loop.h"
+
+#include "runtime/waiting.h"
+
+enum { FIRST_SCRATCH_SIZE = 128 };
+
+struct coax__loop *coax__create_loop(void) {
+    struct coax__loop *loop = coax__allocate(sizeof *loop, COAX__POOLED_ALIGNMENT_MAX);
+    __builtin_memset(loop, 0, offsetof(struct coax__loop, timers.slots));
+    loop->ready.tail = &loop->ready.head;
+    loop->bounce_tail = &loop->bounced;
+    loop->steps_per_look = 1;
+    coax__init_pool(loop);
+    coax__grow_scratch(&loop->cx, FIRST_SCRATCH_SIZE);
+    coax__thread_loop = loop;
+    coax__watch_thread_exit();
+    return loop;
+}
+
+int coax__open_doorbell(struct coax__loop *loop) {
+    if (loop->has_doorbell) return 0;
+    int error = coax__doorbell_open(&loop->doorbell);
+    loop->has_doorbell = !error;
+    return error;
+}
+
+void coax__close_driver(struct coax__loop *loop) {
+    if (loop->driver) loop->driver->close(loop->driver);
+    loop->driver = NULL;
+}
+
+void coax__end_loop(struct coax__loop *loop) {
+    coax__close_driver(loop);
+    /* Tasks that the thread abandoned can still be woken, so their loop has to stay. */
+    if (loop->cx.scope || loop->hand_stepped) return;
+
+    while (__atomic_load_n(&loop->ringers, __ATOMIC_ACQUIRE)) continue;
+    if (loop->has_doorbell) coax__doorbell_close(&loop->doorbell);
+    coax__bequeath_wake_slots(loop);
+    coax__destroy_pool(loop);
+    coax__release(loop->cx.scratch, (size_t)(loop->cx.scratch_end - loop->cx.scratch));
+    coax__release(loop, sizeof *loop);
+    coax__thread_loop = NULL;
+}

@@ -1,0 +1,40 @@
+/* The allocator under the pool, and what happens when it fails. */
+#include "platform/platform.h"
+#include "runtime/pool.h"
+#include "runtime/report.h"
+
+#include <coax/memory.h>
+
+static coax_allocator own_allocator;
+static coax_memory_handler *own_handler;
+
+void coax_set_allocator(coax_allocator allocator) { own_allocator = allocator; }
+
+void coax_on_out_of_memory(coax_memory_handler *handler) { own_handler = handler; }
+
+bool coax__has_own_allocator(void) { return own_allocator.allocate != NULL; }
+
+void coax__out_of_memory(size_t size) {
+    if (own_handler) {
+        own_handler(size);
+        return;
+    }
+    coax__log("coax: out of memory: cannot allocate %zu bytes", size);
+    coax__log_trace();
+    coax__abort();
+}
+
+void *coax__allocate(size_t size, size_t alignment) {
+    for (;;) {
+        void *block = coax__has_own_allocator()
+                          ? own_allocator.allocate(own_allocator.state, size, alignment)
+                          : coax__system_allocate(size, alignment);
+        if (block) return block;
+        coax__out_of_memory(size);
+    }
+}
+
+void coax__release(void *block, size_t size) {
+    if (coax__has_own_allocator()) own_allocator.release(own_allocator.state, block, size);
+    else coax__system_release(block);
+}

@@ -1,0 +1,12 @@
+#ifndef COAX_RUNTIME_REPORT_H
+#define COAX_RUNTIME_REPORT_H
+
+#include <coax/abi.h>
+
+/* The task is about to go on in a cancelled scope. Reports one that keeps doing so. */
+COAX__COLD void coax__note_ignored_cancellation(const coax__strand *strand);
+
+/* Logs the frames that the running task has saved. */
+void coax__log_trace(void);
+
+#endif

@@ -1,0 +1,124 @@
+/* The trampoline: resumes ready tasks in turn, and looks at timers, wakes and I/O in between. */
+#include "runtime/scheduler.h"
+
+#include "runtime/frames.h"
+#include "runtime/report.h"
+
+#include <coax/clock.h>
+
+enum {
+    FUEL = 128,
+    /* Reading the clock costs ten switches, so it is done every so many: as many as fit in the
+     * interval, going by the last ones. */
+    STEPS_PER_LOOK_MAX = 128,
+    LOOK_INTERVAL_NS = 250000,
+    POLL_INTERVAL_NS = 1000000,
+};
+
+void coax__refuel_and_yield(coax__context *cx) {
+    cx->fuel = FUEL;
+    coax__make_ready(coax__suspend(cx), COAX__PREEMPTED);
+}
+
+static inline char *resume(coax__context *cx, coax__strand *strand, coax__word value) {
+    cx->strand = strand;
+    cx->scope = strand->scope;
+    return coax__site_of(strand->frame)->resume(cx, strand->frame, value);
+}
+
+static COAX__COLD void finish_bounces(struct coax__loop *loop) {
+    while (loop->bounced) {
+        coax__strand *strand = (coax__strand *)loop->bounced;
+        loop->bounced = strand->node.link.next;
+        loop->bounce_tail = &loop->bounced;
+        loop->bouncing = false;
+        char *rest = resume(&loop->cx, strand, strand->node.u.result);
+        if (rest) coax__commit_frames(&loop->cx, strand, rest);
+    }
+}
+
+COAX__INLINE void step(struct coax__loop *loop, coax__strand *strand) {
+    coax__context *cx = &loop->cx;
+    coax__word value = strand->node.u.result;
+    if (value >= COAX__PREEMPTED) {
+        value = coax__int_word(strand->scope->status);
+        if (COAX__UNLIKELY(value)) coax__note_ignored_cancellation(strand);
+    }
+    const char *frame = strand->frame;
+    char *rest = resume(cx, strand, value);
+    if (__builtin_expect(rest == frame && cx->cursor == cx->scratch, 1)) {
+        cx->cursor = NULL; /* it updated its frame in place, which a bounce never does */
+        return;
+    }
+    if (rest) coax__commit_frames(cx, strand, rest);
+    if (COAX__UNLIKELY(loop->bounced)) finish_bounces(loop);
+}
+
+void coax__step(struct coax__loop *loop, coax__strand *strand) { step(loop, strand); }
+
+static void take_in_wakes_and_timers(struct coax__loop *loop, int64_t now) {
+    if (__atomic_load_n(&loop->cx.inbox, __ATOMIC_RELAXED)) coax__deliver_wakes(&loop->cx);
+    coax__expire_timers(&loop->timers, now);
+    if (now >= loop->pool.trim_at) coax__trim_pool(loop);
+    loop->looked_at = now;
+}
+
+void coax__poll(struct coax__loop *loop) {
+    if (loop->driver) loop->driver->wait(loop->driver, 0);
+    take_in_wakes_and_timers(loop, loop->polled_at = coax_now());
+}
+
+static void look_around(struct coax__loop *loop) {
+    int64_t now = coax_now();
+    int64_t elapsed = now - loop->looked_at;
+    if (elapsed > LOOK_INTERVAL_NS)
+        loop->steps_per_look = (int)(1 + (int64_t)loop->steps_per_look * LOOK_INTERVAL_NS / 2 / elapsed);
+    else if (loop->steps_per_look <= STEPS_PER_LOOK_MAX / 2) loop->steps_per_look *= 2;
+
+    coax__plan_trim(&loop->pool, now);
+    if (now - loop->polled_at >= POLL_INTERVAL_NS) coax__poll(loop);
+    else take_in_wakes_and_timers(loop, now);
+}
+
+static void sleep_until_woken(struct coax__loop *loop) {
+    int64_t deadline = coax__next_expiry(&loop->timers);
+    if (deadline > loop->pool.trim_at) deadline = loop->pool.trim_at;
+
+    /* Rule 4 in waker.c. */
+    __atomic_store_n(&loop->asleep, true, __ATOMIC_SEQ_CST);
+    if (__atomic_load_n(&loop->cx.inbox, __ATOMIC_SEQ_CST)) deadline = 0;
+    if (loop->driver) loop->driver->wait(loop->driver, deadline);
+    else if (deadline) coax__doorbell_wait(&loop->doorbell, deadline);
+    __atomic_store_n(&loop->asleep, false, __ATOMIC_RELAXED);
+    take_in_wakes_and_timers(loop, loop->polled_at = coax_now());
+}
+
+/* Returns when the queue is empty or it is time to look around. */
+static __attribute__((noinline)) void run_some(struct coax__loop *loop) {
+    coax__strand *strand;
+    for (int steps = loop->steps_per_look; steps > 0 && (strand = coax__dequeue(&loop->ready));
+         steps--) {
+        /* Such a task has just used far more than one step's time, and may do so again. */
+        if (COAX__UNLIKELY(strand->node.u.result == COAX__PREEMPTED)) steps = 1;
+        step(loop, strand);
+    }
+}
+
+void coax__run_scope(struct coax__loop *loop, const coax_scope *root) {
+    coax__context *cx = &loop->cx;
+    cx->stack_limit = coax__stack_pointer() - COAX__STACK_BUDGET;
+    cx->fuel = FUEL;
+    loop->looked_at = loop->polled_at = coax_now();
+    for (run_some(loop); root->children; run_some(loop)) {
+        if (!loop->ready.head && __atomic_load_n(&cx->inbox, __ATOMIC_RELAXED))
+            coax__deliver_wakes(cx);
+        if (loop->ready.head) {
+            look_around(loop);
+            continue;
+        }
+        coax__plan_trim(&loop->pool, loop->looked_at);
+        while (!loop->ready.head) sleep_until_woken(loop);
+    }
+    if (loop->driver) loop->driver->wait(loop->driver, 0);
+    cx->scope = NULL;
+}

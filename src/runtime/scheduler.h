@@ -1,0 +1,26 @@
+#ifndef COAX_RUNTIME_SCHEDULER_H
+#define COAX_RUNTIME_SCHEDULER_H
+
+#include "runtime/loop.h"
+
+static inline void coax__init_queue(coax__queue *queue) {
+    queue->head = NULL;
+    queue->tail = &queue->head;
+}
+
+static inline coax__strand *coax__dequeue(coax__queue *queue) {
+    coax__link *first = queue->head;
+    if (first && !(queue->head = first->next)) queue->tail = &queue->head;
+    return (coax__strand *)first;
+}
+
+/* Runs the loop until the scope has no children. */
+void coax__run_scope(struct coax__loop *loop, const coax_scope *root);
+
+/* Runs one ready task to its next real suspension. */
+void coax__step(struct coax__loop *loop, coax__strand *strand);
+
+/* Makes ready, without sleeping, the tasks whose wake, timer or I/O has come. */
+void coax__poll(struct coax__loop *loop);
+
+#endif

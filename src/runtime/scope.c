@@ -1,0 +1,85 @@
+/* Cancellation and deadlines. Cancelling marks a whole subtree of scopes at once, so that asking
+ * whether a task is cancelled is one load. */
+#include "runtime/scope.h"
+
+#include "runtime/loop.h"
+#include "runtime/waiting.h"
+
+#include <coax/clock.h>
+#include <coax/scope.h>
+
+static void disarm(coax_scope *scope) {
+    if (scope->timer.link.next) coax__list_remove(&scope->timer.link);
+    scope->timer.link.next = NULL;
+}
+
+static void mark_and_interrupt(coax_scope *scope, int cause) {
+    scope->status = cause;
+    disarm(scope);
+    while (scope->waits.next != &scope->waits) {
+        coax__strand *strand = (void *)((char *)scope->waits.next - offsetof(coax__strand, in_scope));
+        if (strand->node.link.prev) coax__end_wait(strand, cause);
+        else coax__cancel_await(strand, cause);
+    }
+}
+
+/* The first of the parent's inner scopes, from `link` on, that cancellation has yet to reach. */
+static coax_scope *next_to_cancel(const coax_scope *parent, coax__link *link) {
+    for (; link != &parent->inner_scopes; link = link->next) {
+        coax_scope *scope = (void *)((char *)link - offsetof(coax_scope, in_parent));
+        if (!scope->status && scope->kind != COAX__SHIELD_SCOPE) return scope;
+    }
+    return NULL;
+}
+
+/* Walks by the tree's own links, since scopes nest as deeply as awaits do. */
+static void cancel_tree(coax_scope *root, int cause) {
+    if (root->status) return;
+    for (coax_scope *scope = root; scope;) {
+        mark_and_interrupt(scope, cause);
+        coax_scope *next = next_to_cancel(scope, scope->inner_scopes.next);
+        for (; !next && scope != root; scope = scope->parent)
+            next = next_to_cancel(scope->parent, scope->in_parent.next);
+        scope = next;
+    }
+}
+
+void coax_cancel(coax_scope *scope) { cancel_tree(scope, -ECANCELED); }
+
+void coax__expire_scope(coax_scope *scope) {
+    scope->expired = true;
+    cancel_tree(scope, -ETIMEDOUT);
+}
+
+void coax__arm_timeout(coax__context *cx, coax_scope *scope, int64_t ns) {
+    if (scope->status) return;
+    if (ns <= 0) coax__expire_scope(scope);
+    else
+        coax__arm_timer(&coax__loop_of(cx)->timers, &scope->timer, COAX__SCOPE_TIMER,
+                        coax__deadline_after(ns));
+}
+
+void coax_set_deadline(coax_scope *scope, int64_t when) {
+    if (scope->status) return;
+    disarm(scope);
+    if (when == COAX_NEVER) return;
+    if (when <= coax__now_or_later() && when <= coax_now()) coax__expire_scope(scope);
+    else coax__arm_timer(&coax__thread_loop->timers, &scope->timer, COAX__SCOPE_TIMER, when);
+}
+
+void coax__fail_scope(coax_scope *scope, int64_t error) {
+    if (!scope->failure) scope->failure = error;
+    coax_cancel(scope);
+}
+
+void coax__win_race(coax_scope *scope, int index) {
+    if (scope->decided) return;
+    scope->decided = true;
+    if (scope->winner) *scope->winner = index;
+    coax_cancel(scope);
+}
+
+int coax_cancelled(void) {
+    const struct coax__loop *loop = coax__thread_loop;
+    return loop && loop->cx.scope ? loop->cx.scope->status : 0;
+}

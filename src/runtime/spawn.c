@@ -1,0 +1,110 @@
+/* The two ends of a child task's life. Its outermost frame holds a word for its ending, then one
+ * for the result's address if it stores one, then one for its index if its scope is a race. */
+#include "runtime/spawn.h"
+
+#include "runtime/frames.h"
+#include "runtime/loop.h"
+
+static inline void adopt(coax__context *cx, coax__strand *child, coax_scope *scope,
+                         const char *frames, size_t frames_size, const coax__ending *ending,
+                         void *result, int race_index) {
+    bool races = scope->kind == COAX__RACE_SCOPE;
+    size_t size = frames_size + (size_t)(1 + ending->stores_result + races) * COAX__WORD_SIZE;
+    coax__new_stack(cx, child, size, size);
+    char *word = child->frame + frames_size;
+    coax__copy_frames(child->frame, frames, frames_size);
+    *(coax__frame_header *)(void *)word = &ending->site;
+    if (ending->stores_result) __builtin_memcpy(word += COAX__WORD_SIZE, &result, sizeof result);
+    if (races) __builtin_memcpy(word + COAX__WORD_SIZE, &race_index, sizeof race_index);
+    scope->children++;
+}
+
+void coax__detach_child(coax__context *cx, coax__strand *parent, coax_scope *scope,
+                        const coax__ending *ending, void *result, int race_index) {
+    adopt(cx, cx->strand, scope, cx->scratch, (size_t)(cx->cursor - cx->scratch), ending, result,
+          race_index);
+    cx->cursor = NULL;
+    cx->strand = parent;
+    cx->scope = scope;
+    if (COAX__UNLIKELY(coax__loop_of(cx)->bouncing)) coax__start_bounce(cx);
+}
+
+void coax__start_child(coax__context *cx, coax_scope *scope, const char *frame, size_t frame_size,
+                       const coax__ending *ending, void *result) {
+    coax__strand *child = coax__take(cx, sizeof *child, COAX__WORD_SIZE);
+    child->scope = scope;
+    adopt(cx, child, scope, frame, frame_size, ending, result, (int)scope->started++);
+    coax__make_ready(child, 0);
+}
+
+static int64_t signed_result(const coax__ending *ending, coax__word value) {
+    union {
+        coax__word word;
+        int8_t byte;
+        int16_t half;
+        int32_t single;
+        int64_t whole;
+    } result = {.word = value};
+    switch (ending->result_size) {
+    case sizeof result.byte: return result.byte;
+    case sizeof result.half: return result.half;
+    case sizeof result.single: return result.single;
+    default: return result.whole;
+    }
+}
+
+static void store(const coax__context *cx, const coax__ending *ending, void *result,
+                  coax__word value) {
+    size_t size = ending->result_size;
+    const void *source = size <= sizeof value ? (const void *)&value : cx->scratch;
+    if (ending->convert) ending->convert(result, ending->to_type, source, ending->from_type);
+    else if (size == sizeof value) __builtin_memcpy(result, &value, sizeof value);
+    else if (size == sizeof(int)) __builtin_memcpy(result, &value, sizeof(int));
+    else __builtin_memcpy(result, source, size);
+}
+
+static inline void deliver(coax__context *cx, const coax__ending *ending, void *result,
+                           coax__word value) {
+    if (ending->stores_result) store(cx, ending, result, value);
+    bool untaken = !ending->stores_result && ending->from_type == COAX__INT;
+    if (!ending->fails_fast && !untaken) return;
+    int64_t error = signed_result(ending, value);
+    if (error >= 0) return;
+    if (ending->fails_fast) coax__child_failed(cx->scope, &ending->site, error);
+    else coax__report_unhandled(cx->scope, &ending->site, (int)error);
+}
+
+void coax__deliver_result(coax__context *cx, const coax__ending *ending, void *result,
+                          coax__word value) {
+    deliver(cx, ending, result, value);
+}
+
+void coax__child_failed(coax_scope *scope, const coax__site *spawn, int64_t error) {
+    /* The losers of a race are expected to fail, and an earlier error is the one to return. */
+    if (scope->decided || scope->failure) coax__report_unhandled(scope, spawn, (int)error);
+    else coax__fail_scope(scope, error);
+}
+
+char *coax__child_ended(coax__context *cx, char *frame, coax__word value) {
+    const coax__ending *ending = (const coax__ending *)coax__site_of(frame);
+    coax_scope *scope = cx->scope; /* the child has left all of its own */
+    void *result = NULL;
+    if (ending->stores_result) __builtin_memcpy(&result, frame += COAX__WORD_SIZE, sizeof result);
+    deliver(cx, ending, result, value);
+    if (scope->kind == COAX__RACE_SCOPE) {
+        int race_index;
+        __builtin_memcpy(&race_index, frame + COAX__WORD_SIZE, sizeof race_index);
+        coax__win_race(scope, race_index);
+    }
+
+    coax__strand *strand = cx->strand;
+    coax__free_stack(cx, strand);
+    coax__give(cx, strand, sizeof *strand, COAX__WORD_SIZE);
+    cx->strand = NULL;
+    scope->strikes = 0;
+    if (!--scope->children && scope->joiner) {
+        coax__make_ready(scope->joiner, 0);
+        scope->joiner = NULL;
+    }
+    return NULL;
+}

@@ -1,0 +1,86 @@
+/* Lazy tasks, and the ways to run one on a loop. */
+#include "runtime/task.h"
+
+#include "runtime/frames.h"
+#include "runtime/scheduler.h"
+#include "runtime/spawn.h"
+
+#include <coax/error.h>
+#include <coax/task.h>
+
+/* Never written, so all threads share it. */
+coax__context coax__capturing = {.stack_limit = UINTPTR_MAX};
+
+void *coax__capture_frame(size_t frame_size) {
+    coax_task *task = coax__allocate(sizeof *task + frame_size, _Alignof(coax_task));
+    task->stepper = NULL;
+    task->frame_size = frame_size;
+    coax__this_loop()->captured = task;
+    return task->frame;
+}
+
+coax_task *coax__captured_task(const coax__ending *ending, void *result) {
+    coax_task *task = coax__thread_loop->captured;
+    coax__thread_loop->captured = NULL;
+    task->ending = ending;
+    task->result = result;
+    return task;
+}
+
+void coax__free_task(coax_task *task) { coax__release(task, sizeof *task + task->frame_size); }
+
+void coax__launch_task(coax_scope *scope, const coax_task *task) {
+    coax__start_child(&coax__this_loop()->cx, scope, (const char *)task->frame, task->frame_size,
+                      task->ending, task->result);
+}
+
+void coax_start(coax_scope *scope, coax_task *task) {
+    coax__launch_task(scope, task);
+    coax__free_task(task);
+}
+
+int coax_run(coax_task *task) {
+    struct coax__loop *loop = coax__this_loop();
+    int error = loop->cx.scope ? -EDEADLK : coax__open_doorbell(loop);
+    if (error) {
+        coax__free_task(task);
+        return error;
+    }
+    coax_scope root;
+    coax__init_scope(&root, COAX__PLAIN_SCOPE, &loop->ready);
+    coax_start(&root, task);
+    coax__run_scope(loop, &root);
+    return 0;
+}
+
+int coax__run_main(coax_task *task, const int *result, const char *program) {
+    int error = coax_run(task);
+    if (!error && *result >= 0) return *result;
+    coax__log("%s: %s", program, coax_strerror(error ? error : *result));
+    return 1;
+}
+
+struct __attribute__((may_alias, aligned(COAX__WORD_SIZE))) join_frame {
+    const coax__site *site;
+    const coax__ending *ending;
+    void *result;
+};
+
+static char *finish_join(coax__context *cx, char *frame, coax__word value) {
+    const struct join_frame *join = (const void *)frame;
+    coax__deliver_result(cx, join->ending, join->result, value);
+    return coax__continue(cx, frame + sizeof *join, 0);
+}
+
+/* The task's frame joins the caller's stack by way of a bounce, so nothing else runs first. */
+co_async int coax_join(coax_task *task) {
+    static const coax__function function = {&coax__abi_1, "coax_join", __FILE__};
+    static const coax__site site = {finish_join, &function, __LINE__, 0, sizeof(struct join_frame)};
+    coax__start_bounce(coax__cx);
+    coax__copy_frames(coax__spill(coax__cx, task->frame_size), (const char *)task->frame,
+                      task->frame_size);
+    struct join_frame *join = coax__spill(coax__cx, sizeof *join);
+    *join = (struct join_frame){&site, task->ending, task->result};
+    coax__free_task(task);
+    return 0;
+}

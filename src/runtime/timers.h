@@ -1,0 +1,39 @@
+/* A hierarchical timing wheel. A timer sits at the level of the highest digit in which its tick
+ * differs from the wheel's, and moves down when the wheel reaches its slot. Arming is O(1), and
+ * disarming is just unlinking: a slot's bit only says that it may be occupied. */
+#ifndef COAX_RUNTIME_TIMERS_H
+#define COAX_RUNTIME_TIMERS_H
+
+#include <coax/abi.h>
+
+#include <stdbool.h>
+
+enum {
+    COAX__TICK_BITS = 19, /* 0.52 ms */
+    COAX__DIGIT_BITS = 6,
+    COAX__WHEEL_SLOTS = 1 << COAX__DIGIT_BITS,
+    COAX__WHEEL_LEVELS = 8, /* enough for any int64_t time */
+};
+
+enum coax__timer_owner { COAX__SLEEP_TIMER, COAX__SCOPE_TIMER };
+
+struct coax__wheel {
+    uint64_t tick;
+    uint64_t maybe_occupied[COAX__WHEEL_LEVELS];
+    coax__link slots[COAX__WHEEL_LEVELS][COAX__WHEEL_SLOTS]; /* valid only where the bit is set */
+};
+
+/* The time a positive duration from now, erring late. */
+int64_t coax__deadline_after(int64_t ns);
+
+/* `when` must lie after the last expiry. */
+void coax__arm_timer(struct coax__wheel *wheel, coax__node *timer, enum coax__timer_owner owner,
+                     int64_t when);
+
+/* When the wheel next needs to turn, or COAX_NEVER. */
+int64_t coax__next_expiry(struct coax__wheel *wheel);
+
+/* Wakes the sleepers and cancels the scopes that are due, earliest tick first. */
+void coax__expire_timers(struct coax__wheel *wheel, int64_t now);
+
+#endif

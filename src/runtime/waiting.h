@@ -1,0 +1,29 @@
+/* Waits that cancellation can interrupt. Such a task is in its scope's `waits`, and its node is
+ * either in a list (a wait list, a timer slot) or, with a NULL link.prev, names a wake slot. */
+#ifndef COAX_RUNTIME_WAITING_H
+#define COAX_RUNTIME_WAITING_H
+
+#include <coax/abi.h>
+
+static inline coax__strand *coax__begin_wait(coax__context *cx) {
+    coax__strand *strand = coax__suspend(cx);
+    coax__list_append(&strand->scope->waits, &strand->in_scope);
+    return strand;
+}
+
+/* For a task whose node is in a list. */
+static inline void coax__end_wait(coax__strand *strand, int result) {
+    coax__list_remove(&strand->node.link);
+    coax__list_remove(&strand->in_scope);
+    coax__make_ready(strand, coax__int_word(result));
+}
+
+/* For a task in coax_await: passes the request on, and leaves it waiting. */
+void coax__cancel_await(coax__strand *strand, int error);
+
+struct coax__loop;
+
+/* The thread is ending: late wakes may still look at its wake slots, so others inherit them. */
+void coax__bequeath_wake_slots(struct coax__loop *loop);
+
+#endif
