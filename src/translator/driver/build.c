@@ -1,0 +1,95 @@
+#include "build.h"
+
+#include "outputs.h"
+#include "scratch.h"
+#include "stages.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_silent(struct outcome outcome) { return !outcome.status && !outcome.messages.size; }
+
+static bool mentions(struct outcome outcome, const char *warning) {
+    return strstr(outcome.messages.bytes, warning);
+}
+
+static bool has_original(const struct source *source) {
+    return source->input->kind == ARGUMENT_SOURCE;
+}
+
+/* co_try is empty in the editor view, so a result that it takes looks unused there. */
+static const char without_unused_result[] = "-Wno-unused-result";
+
+/* Shows the compiler's errors in the original if it has any, else those of the stage that failed.
+ */
+static int explain_failure(const struct source *source, struct outcome failure) {
+    if (has_original(source)) {
+        struct outcome view = stage_diagnose(source, without_unused_result);
+        if (view.status) return process_show(view);
+    }
+    process_show(failure);
+    return EXIT_FAILURE;
+}
+
+static int review(const struct source *source, struct outcome compiled) {
+    if (!has_original(source)) return process_show(compiled);
+    struct outcome view =
+        stage_diagnose(source, mentions(compiled, "unused-result") ? NULL : without_unused_result);
+    /* After a co_generator the editor view is blind to this warning. */
+    if (is_silent(view) && mentions(compiled, "return-type")) return process_show(compiled);
+    if (process_show(view)) return view.status;
+    /* A warning that only the translated text draws must not fail the build under -Werror. */
+    return compiled.status ? process_show(stage_compile(source, "-w")) : EXIT_SUCCESS;
+}
+
+static int compile(struct source *source, struct outcome preprocessed) {
+    source->product = outputs_product(source->command, source->input);
+    bool writes_file = source->product && strcmp(source->product, "-") != 0;
+    scratch_guard_output(writes_file ? source->product : NULL);
+    struct outcome compiled = stage_compile(source, NULL);
+    int status =
+        is_silent(preprocessed) && is_silent(compiled) ? EXIT_SUCCESS : review(source, compiled);
+    if (status && writes_file && file_is_regular(source->product)) remove(source->product);
+    scratch_guard_output(NULL);
+    return status;
+}
+
+static int emit(const struct command *command, struct file_text text) {
+    const char *path =
+        command->output && strcmp(command->output, "-") != 0 ? command->output : NULL;
+    FILE *out = path ? fopen(path, "wb") : stdout;
+    if (!out) driver_fail("%s: %s", path, strerror(errno));
+    scratch_guard_output(path);
+    if (fwrite(text.bytes, 1, text.size, out) != text.size || fflush(out) != 0)
+        driver_fail("%s: %s", path ? path : "standard output", strerror(errno));
+    if (path) file_close(out, path);
+    scratch_guard_output(NULL);
+    return EXIT_SUCCESS;
+}
+
+static int translate_and_compile(struct source *source, struct outcome preprocessed) {
+    if (preprocessed.status) return explain_failure(source, preprocessed);
+    struct outcome translated = stage_translate(source);
+    if (translated.status == TRANSLATE_BAD_C) return explain_failure(source, translated);
+    if (process_show(translated) != TRANSLATE_OK) return EXIT_FAILURE;
+    if (source->command->goal == GOAL_EMIT_C)
+        return emit(source->command, file_read(source->translated_path));
+    return compile(source, preprocessed);
+}
+
+int build_input(struct command *command, struct argument *input) {
+    struct source source = {.command = command, .input = input};
+    struct outcome preprocessed = stage_preprocess(&source);
+    int status = EXIT_SUCCESS;
+    if (needs_translation(source.preprocessed.bytes, source.preprocessed.size))
+        status = translate_and_compile(&source, preprocessed);
+    else if (command->goal != GOAL_EMIT_C) return status;
+    else if (preprocessed.status) status = explain_failure(&source, preprocessed);
+    else status = emit(command, source.preprocessed);
+
+    input->kind = command->goal == GOAL_LINK ? ARGUMENT_OTHER_INPUT : ARGUMENT_DONE;
+    input->path = source.product;
+    input->language = "none";
+    return status;
+}
