@@ -29,7 +29,13 @@ file(GLOB driver_sources CONFIGURE_DEPENDS src/translator/driver/*.c)
 add_executable(coaxcc ${COAX_TRANSLATOR_SOURCES} ${driver_sources})
 target_include_directories(coaxcc PRIVATE src)
 target_link_libraries(coaxcc PRIVATE -lpthread)
-set_source_files_properties(${driver_sources} PROPERTIES COMPILE_DEFINITIONS
-    "COAX_VERSION=\"${PROJECT_VERSION}\";COAX_LINK_FLAGS=\"${COAX_TARGET_LINK_LINE}\"")
+set(definitions
+    "COAX_VERSION=\"${PROJECT_VERSION}\"" "COAX_LINK_FLAGS=\"${COAX_TARGET_LINK_LINE}\"")
+set_source_files_properties(${driver_sources} PROPERTIES COMPILE_DEFINITIONS "${definitions}")
 # The generator expression keeps multi-configuration generators from adding a folder.
 set_target_properties(coaxcc PROPERTIES RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/bin>")
+
+# For scripts/lint.py, one to a line.
+list(APPEND definitions ${COAX_DEFINITIONS})
+list(JOIN definitions "\n" definitions)
+file(WRITE "${PROJECT_BINARY_DIR}/definitions.txt" "${definitions}\n")

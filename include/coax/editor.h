@@ -1,4 +1,7 @@
-/* The keywords as plain C, for clangd and for the compiler's own diagnostics. Never run. */
+/* The keywords as plain C, for clangd and for the compiler's own diagnostics. Never run.
+ *
+ * coaxcc defines COAX__DIAGNOSE when it compiles this view, and then turns off by itself the
+ * warnings that the view gets wrong, unless the translated code draws them too. */
 #ifndef COAX_EDITOR_H
 #define COAX_EDITOR_H
 #pragma GCC system_header
@@ -17,27 +20,54 @@ coax_task *coax__any_task(void);
 coax_scope *coax__any_scope(void);
 void *coax__any_pointer(void);
 
-#define co_async
-#define co_await
+#define COAX__PRAGMA(text) _Pragma(#text)
+#define COAX__IGNORE(warning) COAX__PRAGMA(GCC diagnostic ignored warning)
+
+/* co_try also precedes co_for, so it cannot be an operator, and its operand may look unused. Awaits
+ * are sequenced where calls are not. Only clang takes a pragma inside an expression. */
+#if defined(__clang__) && !defined(COAX__DIAGNOSE)
+#define co_try COAX__IGNORE("-Wunused-value")
+#define co_await COAX__IGNORE("-Wunsequenced")
+#else
 #define co_try
+#define co_await
+#endif
+
+#define co_async
 #define co_spawn
 #define co_scope
 #define co_shield
 #define co_this_scope (coax__any_scope())
 #define co_defer while (0)
 #define co_timeout(ns) if ((coax__takes_ns(ns), 1))
-#define co_race(winner) switch (coax__takes_int_pointer(winner), 0) default:
+#define co_race(winner)                                                                            \
+    if ((coax__takes_int_pointer(winner), 0)) {                                                    \
+    } else
 #define co_task(...) ((void)(__VA_ARGS__), coax__any_task())
 
-/* A generator ends with a bare return, which C allows only in a function without a result. */
-#define co_generator _Pragma("GCC diagnostic ignored \"-Wreturn-type\"") COAX__ALLOW_BARE_RETURN
+/* A generator ends with a bare return or with none, and may yield the address of a local. */
 #if (defined(__clang__) && __clang_major__ >= 19) || (!defined(__clang__) && __GNUC__ >= 14)
-#define COAX__ALLOW_BARE_RETURN _Pragma("GCC diagnostic ignored \"-Wreturn-mismatch\"")
+#define COAX__ALLOW_BARE_RETURN COAX__IGNORE("-Wreturn-type") COAX__IGNORE("-Wreturn-mismatch")
 #else
-#define COAX__ALLOW_BARE_RETURN
+#define COAX__ALLOW_BARE_RETURN COAX__IGNORE("-Wreturn-type")
 #endif
-#define co_yield while (coax__opaque()) return
-#define co_begin(...) ((void)(__VA_ARGS__), coax__any_pointer())
+
+#ifdef __clang__
+#define co_generator COAX__ALLOW_BARE_RETURN COAX__IGNORE("-Wreturn-stack-address")
+#else
+/* gcc takes no pragma inside a declaration. */
+#define co_generator
+#ifndef COAX__NO_GENERATORS
+COAX__ALLOW_BARE_RETURN
+COAX__IGNORE("-Wreturn-local-addr")
+#endif
+#endif
+
+#define co_yield                                                                                   \
+    while (coax__opaque()) return
+
+/* An array of unknown size is compatible with both kinds of iterator. */
+#define co_begin(...) ((void)(__VA_ARGS__), (__typeof__(__VA_ARGS__)(*)[])coax__any_pointer())
 #define co_for(...) COAX__FOR(__VA_ARGS__, (int *)0, 0)
 #define COAX__FOR(variable, call, status, ...)                                                     \
     for (variable = (coax__takes_int_pointer(status), call); coax__opaque();)

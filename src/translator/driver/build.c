@@ -10,34 +10,69 @@
 
 static bool is_silent(struct outcome outcome) { return !outcome.status && !outcome.messages.size; }
 
-static bool mentions(struct outcome outcome, const char *warning) {
-    return strstr(outcome.messages.bytes, warning);
+static bool mentions(struct outcome outcome, const char *any_of) {
+    struct words names = {0};
+    words_split(&names, any_of);
+    for (size_t i = 0; i < names.count; i++)
+        if (strstr(outcome.messages.bytes, names.items[i])) return true;
+    return false;
 }
 
 static bool has_original(const struct source *source) {
     return source->input->kind == ARGUMENT_SOURCE;
 }
 
-/* co_try is empty in the editor view, so a result that it takes looks unused there. */
-static const char without_unused_result[] = "-Wno-unused-result";
+static bool has_generators(const struct source *source) {
+    return strstr(source->preprocessed.bytes, "coax__kw_generator");
+}
 
-/* Shows the compiler's errors in the original if it has any, else those of the stage that failed.
+/* What the editor view can raise in correct code, with the names that it covers in gcc and clang.
  */
+static const struct {
+    const char *off, *names;
+} doubtful_warnings[] = {
+    /* co_try is empty there. */
+    {"-Wno-unused-result", "unused-result"},
+    {"-Wno-unused-value", "unused-value unused-result unused-comparison unevaluated-expression"},
+    /* Awaits are sequenced, and calls are not. */
+    {"-Wno-sequence-point", "sequence-point unsequenced"},
+    /* co_race is an if with an else. */
+    {"-Wno-dangling-else", "dangling-else"},
+    /* co_task calls at once. */
+    {"-Wno-infinite-recursion", "infinite-recursion"},
+};
+
+/* A doubtful warning counts only if the translated text drew it too. */
+static struct outcome view_original(const struct source *source, struct outcome evidence) {
+    struct words options = {0};
+    for (size_t i = 0; i < DRIVER_COUNT(doubtful_warnings); i++)
+        if (!mentions(evidence, doubtful_warnings[i].names))
+            words_add(&options, doubtful_warnings[i].off);
+    if (!has_generators(source)) words_add(&options, "-DCOAX__NO_GENERATORS");
+    return stage_diagnose(source, &options);
+}
+
+/* Shows the compiler's errors in the original if it has any, else those of the failed stage. */
 static int explain_failure(const struct source *source, struct outcome failure) {
     if (has_original(source)) {
-        struct outcome view = stage_diagnose(source, without_unused_result);
+        struct outcome view = view_original(source, failure);
         if (view.status) return process_show(view);
     }
     process_show(failure);
     return EXIT_FAILURE;
 }
 
+/* To allow for generators, the editor view has to give up the warnings about returning. */
+static bool view_is_blind(const struct source *source, struct outcome compiled,
+                          struct outcome view) {
+    const char *warning = "return-type";
+    return has_generators(source) && mentions(compiled, warning) && !mentions(view, warning);
+}
+
 static int review(const struct source *source, struct outcome compiled) {
     if (!has_original(source)) return process_show(compiled);
-    struct outcome view =
-        stage_diagnose(source, mentions(compiled, "unused-result") ? NULL : without_unused_result);
-    /* After a co_generator the editor view is blind to this warning. */
-    if (is_silent(view) && mentions(compiled, "return-type")) return process_show(compiled);
+    struct outcome view = view_original(source, compiled);
+    if (!view.status && view_is_blind(source, compiled, view)) return process_show(compiled);
     if (process_show(view)) return view.status;
     /* A warning that only the translated text draws must not fail the build under -Werror. */
     return compiled.status ? process_show(stage_compile(source, "-w")) : EXIT_SUCCESS;

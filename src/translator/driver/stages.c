@@ -101,12 +101,12 @@ struct outcome stage_compile(const struct source *source, const char *extra_opti
     return process_capture(command, &words, NULL);
 }
 
-struct outcome stage_diagnose(const struct source *source, const char *extra_option) {
+struct outcome stage_diagnose(const struct source *source, const struct words *extra_options) {
     const struct command *command = source->command;
     struct words words = options_for(command, STAGE_DIAGNOSE);
     installation_add_headers(&words);
     if (command->uses_clang) words_add(&words, "-Qunused-arguments");
-    if (extra_option) words_add(&words, extra_option);
+    words_extend(&words, extra_options->items, extra_options->count);
     /* Real code, for the optimiser's warnings. Side files follow it into the scratch directory. */
     WORDS_ADD(&words, "-DCOAX__DIAGNOSE", goal_option(command), "-x", "c", source->input->path,
               "-o", scratch_path("editor-view"));

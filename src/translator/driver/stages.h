@@ -25,6 +25,6 @@ struct outcome stage_translate(struct source *source);
 struct outcome stage_compile(const struct source *source, const char *extra_option);
 
 /* Compiles the original in the editor view, for its messages alone. */
-struct outcome stage_diagnose(const struct source *source, const char *extra_option);
+struct outcome stage_diagnose(const struct source *source, const struct words *extra_options);
 
 #endif

@@ -1,0 +1,46 @@
+#!/bin/sh
+# setup.sh build|lint|test|bench: installs the Debian packages that are missing for that job.
+set -eu
+
+# PACKAGE, or PACKAGE:COMMAND where the command from any other source will do.
+build="gcc:cc libc6-dev make:make cmake:cmake"
+tools="$build gcc:gcc clang:clang python3:python3 git:git clang-format:clang-format liburing-dev"
+lint="$tools clang-tidy:clang-tidy flake8:flake8 mypy:mypy shellcheck:shellcheck libuv1-dev"
+test="$tools libclang-rt-dev clangd:clangd autoconf:autoconf automake:automake ccache:ccache
+    meson:meson ninja-build:ninja pkgconf:pkg-config dpkg-dev:dpkg-shlibdeps file:file"
+bench="$tools g++:g++ clang-19:clang-19 libomp-19-dev libtbb-dev libuv1-dev cargo-web:cargo
+    librust-tokio-dev librust-rayon-dev"
+
+case ${1:-} in
+build) wanted=$build ;;
+lint) wanted=$lint ;;
+test) wanted=$test ;;
+bench) wanted=$bench ;;
+*) echo "usage: $0 build|lint|test|bench" >&2 && exit 2 ;;
+esac
+
+if ! command -v apt-get >/dev/null; then
+    echo "No apt-get here, so nothing is installed. On Debian this job uses: $wanted"
+    exit 0
+fi
+
+is_present() {
+    case $1 in
+    *:*) command -v "${1#*:}" >/dev/null ;;
+    *) [ "$(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null)" = installed ] ;;
+    esac
+}
+
+as_root() {
+    if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+set --
+for need in $wanted; do
+    is_present "$need" || set -- "$@" "${need%:*}"
+done
+[ $# -gt 0 ] || exit 0
+
+echo "Installing $*"
+as_root apt-get update -qq
+as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@"
