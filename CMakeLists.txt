@@ -30,7 +30,6 @@ list(JOIN COAX_LINK_FLAGS " " COAX_LINK_LINE)
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/include" SYMBOLIC)
 file(CREATE_LINK bin/coaxcc "${PROJECT_BINARY_DIR}/coaxcc" SYMBOLIC)
 set(COAXCC "${PROJECT_BINARY_DIR}/bin/coaxcc")
-set_property(GLOBAL PROPERTY COAX_COAXCC "${COAXCC}")
 
 include(cmake/coaxcc.cmake)
 include(cmake/coax-translate.cmake)
@@ -69,7 +68,6 @@ function(coax_add_programs folder)
         set_target_properties(${folder}-${name} PROPERTIES
             OUTPUT_NAME ${name}
             RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}")
-        coax_translate(${folder}-${name})
     endforeach()
 endfunction()
 
@@ -81,4 +79,8 @@ endif()
 if(COAX_BUILD_TESTS AND NOT CMAKE_CROSSCOMPILING)
     enable_testing()
     add_subdirectory(tests)
+endif()
+
+if(COAX_INSTALL)
+    include(cmake/install.cmake)
 endif()
