@@ -90,14 +90,15 @@ static int compile(struct source *source, struct outcome preprocessed) {
     return status;
 }
 
-static int emit(const struct command *command, struct file_text text) {
-    const char *path =
-        command->output && strcmp(command->output, "-") != 0 ? command->output : NULL;
+/* With no path, to standard output. */
+static int emit(const char *path, struct file_text text) {
+    if (path && strcmp(path, "-") == 0) path = NULL;
     FILE *out = path ? fopen(path, "wb") : stdout;
     if (!out) driver_fail("%s: %s", path, strerror(errno));
     scratch_guard_output(path);
-    if (fwrite(text.bytes, 1, text.size, out) != text.size || fflush(out) != 0)
-        driver_fail("%s: %s", path ? path : "standard output", strerror(errno));
+    bool written = fwrite(text.bytes, 1, text.size, out) == text.size && fflush(out) == 0;
+    if (!written && errno == EPIPE) return EXIT_FAILURE; /* The reader has seen enough. */
+    if (!written) driver_fail("%s: %s", path ? path : "standard output", strerror(errno));
     if (path) file_close(out, path);
     scratch_guard_output(NULL);
     return EXIT_SUCCESS;
@@ -109,8 +110,11 @@ static int translate_and_compile(struct source *source, struct outcome preproces
     if (translated.status == TRANSLATE_BAD_C) return explain_failure(source, translated);
     if (process_show(translated) != TRANSLATE_OK) return EXIT_FAILURE;
     if (source->command->goal == GOAL_EMIT_C)
-        return emit(source->command, file_read(source->translated_path));
-    return compile(source, preprocessed);
+        return emit(source->command->output, file_read(source->translated_path));
+    int status = compile(source, preprocessed);
+    const char *saved = outputs_saved_text(source->command, source->input);
+    if (saved) emit(saved, file_read(source->translated_path));
+    return status;
 }
 
 int build_input(struct command *command, struct argument *input) {
@@ -121,7 +125,7 @@ int build_input(struct command *command, struct argument *input) {
         status = translate_and_compile(&source, preprocessed);
     else if (command->goal != GOAL_EMIT_C) return status;
     else if (preprocessed.status) status = explain_failure(&source, preprocessed);
-    else status = emit(command, source.preprocessed);
+    else status = emit(command->output, source.preprocessed);
 
     input->kind = command->goal == GOAL_LINK ? ARGUMENT_OTHER_INPUT : ARGUMENT_DONE;
     input->path = source.product;

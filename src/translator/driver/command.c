@@ -39,7 +39,7 @@ static const struct rule {
     {NO_STAGE, 1, "-l* -L* -T* -Xlinker -u -z -e -rpath -framework"},
     {NO_STAGE, 1, "-o* --output --output=* -x*"},
     {ALL_STAGES, 1,
-     "-B* -Xclang -mllvm --param --sysroot -isysroot -target -arch -specs -wrapper --config"},
+     "-B* -Xclang -mllvm --param --std --sysroot -isysroot -target -arch -specs -wrapper --config"},
 };
 
 static const struct {

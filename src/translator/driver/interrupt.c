@@ -69,6 +69,7 @@ void interrupt_supervise(int (*work)(void *data), void *data, size_t stack_size)
     sigset_t signals = interrupting_signals();
     pthread_sigmask(SIG_BLOCK, &signals, &original_mask);
     atexit(clean_up_at_exit);
+    signal(SIGCHLD, SIG_DFL); /* Left ignored, it would lose the compiler's exit status. */
 
     struct job job = {work, data};
     pthread_t thread;

@@ -44,6 +44,17 @@ static const char *gcc_side_prefix(const struct command *command, const struct a
     return driver_format("%s-", program);
 }
 
+const char *outputs_saved_text(const struct command *command, const struct argument *input) {
+    if (input->kind != ARGUMENT_SOURCE || !command_last(command, "-save-temps* --save-temps*"))
+        return NULL;
+    const char *stem = outputs_stem(input);
+    if (command->uses_clang) return driver_format("%s.i", stem);
+    if (command->goal == GOAL_LINK)
+        return driver_format("%s%s.i", gcc_side_prefix(command, input), stem);
+    bool follows_output = command->output && file_is_regular(command->output);
+    return driver_format("%s.i", follows_output ? path_without_extension(command->output) : stem);
+}
+
 static void name_gcc_side_files(const struct command *command, const struct argument *input,
                                 struct words *words) {
     if (!command_last(command, COVERAGE_NOTES " -fprofile-* -fbranch-probabilities -gsplit-dwarf "

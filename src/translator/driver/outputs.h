@@ -12,6 +12,9 @@ const char *outputs_stem(const struct argument *input);
  */
 const char *outputs_product(const struct command *command, const struct argument *input);
 
+/* Where -save-temps keeps the preprocessed text, or NULL. */
+const char *outputs_saved_text(const struct command *command, const struct argument *input);
+
 void outputs_name_dependencies(const struct command *command, struct words *words);
 
 /* Coverage notes, split debug information and the like, which would follow a temporary object. */
