@@ -31,10 +31,10 @@
 /* The rest is not API. */
 
 #define COAX__SELF(iterator, kind)                                                                 \
-    ((coax__generator *)(void *)__extension__ _Generic(                                            \
-        (iterator), __typeof__(**(iterator))(*)[kind] : (iterator)))
-#define COAX__OUT(iterator, out)                                                                   \
-    (__extension__ _Generic((out), __typeof__(**(iterator)) * : (out)))
+    ((coax__generator *)(void *)__extension__ _Generic((iterator),                                 \
+                                                       __typeof__ (**(iterator))(*)[kind]          \
+                                                       : (iterator)))
+#define COAX__OUT(iterator, out) (__extension__ _Generic((out), __typeof__(**(iterator)) * : (out)))
 
 typedef struct coax__generator coax__generator;
 
@@ -49,7 +49,6 @@ struct coax__generator {
     uint32_t state;
     char *frame;
     size_t frame_capacity;
-    coax__resumption *resuming;
     coax__context *cx;
 };
 
@@ -71,12 +70,6 @@ COAX__INLINE void *coax__save_generator(coax__generator *self, const coax__resum
     if (frame_size > self->frame_capacity) coax__grow_generator(self, frame_size);
     self->state = state;
     return self->frame;
-}
-
-COAX__INLINE coax__resumption *coax__take_generator_resumption(coax__generator *self) {
-    coax__resumption *resumed = self->resuming;
-    self->resuming = 0;
-    return resumed;
 }
 
 #endif

@@ -19,7 +19,9 @@ static size_t unused_count, region_count;
 
 void *coax__system_allocate(size_t size, size_t alignment) {
     void *block;
-    return posix_memalign(&block, alignment < sizeof block ? sizeof block : alignment, size) ? NULL : block;
+    return posix_memalign(&block, alignment < sizeof block ? sizeof block : alignment, size)
+               ? NULL
+               : block;
 }
 
 void coax__system_release(void *block) { free(block); }
@@ -40,7 +42,8 @@ static bool add_region(void) {
     unused_spans = grown;
     char *region = map_region();
     if (!region) return false;
-    madvise(region, REGION_SIZE, region_count++ < SMALL_PAGE_REGIONS ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
+    madvise(region, REGION_SIZE,
+            region_count++ < SMALL_PAGE_REGIONS ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
     for (size_t index = SPANS_PER_REGION; index--;)
         unused_spans[unused_count++] = region + index * COAX__SPAN_SIZE;
     return true;

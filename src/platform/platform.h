@@ -34,8 +34,8 @@ bool coax__memory_is_watched(void);
 struct coax__loop;
 extern _Thread_local struct coax__loop *coax__thread_loop;
 
-/* Has coax__end_loop called when this thread ends. If it calls exit instead, later exit handlers may
- * still use the loop, so only coax__close_driver is called. */
+/* Has coax__end_loop called when this thread ends. If it calls exit instead, later exit handlers
+ * may still use the loop, so only coax__close_driver is called. */
 void coax__watch_thread_exit(void);
 void coax__end_loop(struct coax__loop *loop);
 void coax__close_driver(struct coax__loop *loop);

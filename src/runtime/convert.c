@@ -24,10 +24,14 @@
     X(COAX__LONG_DOUBLE, long double)
 
 #define STORE_CASE(code, type)                                                                     \
-    case code: *(type *)to = (type)value; break;
+    case code:                                                                                     \
+        *(type *)to = (type)value;                                                                 \
+        break;
 #define STORE_FUNCTION(name, wide_type)                                                            \
     static void name(void *to, int to_type, wide_type value) {                                     \
-        switch (to_type) { SIGNED_TYPES(STORE_CASE) UNSIGNED_TYPES(STORE_CASE) REAL_TYPES(STORE_CASE) } \
+        switch (to_type) {                                                                         \
+            SIGNED_TYPES(STORE_CASE) UNSIGNED_TYPES(STORE_CASE) REAL_TYPES(STORE_CASE)             \
+        }                                                                                          \
     }
 STORE_FUNCTION(store_signed, long long)
 STORE_FUNCTION(store_unsigned, unsigned long long)
@@ -45,5 +49,7 @@ STORE_FUNCTION(store_real, long double)
 #define LOAD_REAL(code, type) LOAD_CASE(code, type, store_real)
 
 void coax__convert(void *to, int to_type, const void *from, int from_type) {
-    switch (from_type) { SIGNED_TYPES(LOAD_SIGNED) UNSIGNED_TYPES(LOAD_UNSIGNED) REAL_TYPES(LOAD_REAL) }
+    switch (from_type) {
+        SIGNED_TYPES(LOAD_SIGNED) UNSIGNED_TYPES(LOAD_UNSIGNED) REAL_TYPES(LOAD_REAL)
+    }
 }

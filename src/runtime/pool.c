@@ -49,7 +49,6 @@ static size_t class_alignment(size_t size) {
     return lowest_bit < COAX__POOLED_ALIGNMENT_MAX ? lowest_bit : COAX__POOLED_ALIGNMENT_MAX;
 }
 
-
 void *coax__refill(coax__context *cx, unsigned size_class) {
     size_t size = coax__class_size(size_class);
     if (cx->unpooled || coax__has_own_allocator())

@@ -49,7 +49,8 @@ static bool is_ending(const coax__site *site) { return site->resume == coax__chi
 static const coax__site *users_site(const char *frame) {
     static const char prefix[] = "coax_";
     const coax__site *site = coax__site_of(frame);
-    while (!is_ending(site) && __builtin_strncmp(site->function->name, prefix, sizeof prefix - 1) == 0)
+    while (!is_ending(site) &&
+           __builtin_strncmp(site->function->name, prefix, sizeof prefix - 1) == 0)
         site = coax__site_of(frame += site->frame_size);
     return site;
 }
@@ -70,8 +71,9 @@ void coax__note_ignored_cancellation(const coax__strand *strand) {
     if (origin->reported || ++origin->strikes / STRIKES_PER_TASK_MAX < tasks) return;
     origin->reported = true;
     const coax__site *site = users_site(strand->frame);
-    coax__log("coax: %s:%u: '%s' keeps running although it was cancelled; check the result of its awaits",
-              site->function->file, (unsigned)site->line, site->function->name);
+    coax__log(
+        "coax: %s:%u: '%s' keeps running although it was cancelled; check the result of its awaits",
+        site->function->file, (unsigned)site->line, site->function->name);
 }
 
 static void log_frames(const char *frame, const char *end) {

@@ -72,7 +72,8 @@ static void look_around(struct coax__loop *loop) {
     int64_t now = coax_now();
     int64_t elapsed = now - loop->looked_at;
     if (elapsed > LOOK_INTERVAL_NS)
-        loop->steps_per_look = (int)(1 + (int64_t)loop->steps_per_look * LOOK_INTERVAL_NS / 2 / elapsed);
+        loop->steps_per_look =
+            (int)(1 + (int64_t)loop->steps_per_look * LOOK_INTERVAL_NS / 2 / elapsed);
     else if (loop->steps_per_look <= STEPS_PER_LOOK_MAX / 2) loop->steps_per_look *= 2;
 
     coax__plan_trim(&loop->pool, now);

@@ -17,7 +17,8 @@ static void mark_and_interrupt(coax_scope *scope, int cause) {
     scope->status = cause;
     disarm(scope);
     while (scope->waits.next != &scope->waits) {
-        coax__strand *strand = (void *)((char *)scope->waits.next - offsetof(coax__strand, in_scope));
+        coax__strand *strand =
+            (void *)((char *)scope->waits.next - offsetof(coax__strand, in_scope));
         if (strand->node.link.prev) coax__end_wait(strand, cause);
         else coax__cancel_await(strand, cause);
     }

@@ -67,10 +67,9 @@ static coax_waker new_waker(struct coax__loop *loop, coax_cancel_function *cance
 
 /* Rule 1. Relaxed: whatever brought the waker to this thread also brought the slot's fields. */
 static bool claim(coax_waker waker) {
-    return waker.slot &&
-           __atomic_compare_exchange_n(&waker.slot->generation, &waker.generation,
-                                       waker.generation + 1, false, __ATOMIC_RELAXED,
-                                       __ATOMIC_RELAXED);
+    return waker.slot && __atomic_compare_exchange_n(&waker.slot->generation, &waker.generation,
+                                                     waker.generation + 1, false, __ATOMIC_RELAXED,
+                                                     __ATOMIC_RELAXED);
 }
 
 static void post(struct coax__wake_slot *slot) {

@@ -1,0 +1,257 @@
+/* Prints a lowered function, and the small functions through which it is resumed.
+ *
+ * To resume a function is to call it again, with dummy arguments and a note in the context that
+ * sends it to the right site. So there is one body, under the user's name, for debuggers and
+ * profilers. When optimizing, a small function also gets a second copy that is only ever resumed:
+ * the compiler strips each copy down to its own job, which makes a task switch twice as fast. */
+#include "translator/writer.h"
+
+#include <string.h>
+
+enum { COPIED_TOKENS_MAX = 400 };
+
+static const char *name_of(const struct function *function) { return function->name->name->text; }
+
+static bool is_worth_copying(struct unit *unit, const struct function *function) {
+    static const char marker[] = "coax__optimize_for_speed";
+    const struct lowered *lowered = function->lowered;
+    if (!lowered->sites.count || lowered->sites.items[lowered->sites.count - 1]->kind == SITE_ENTRY)
+        return false;
+    /* All files that have a C99 inline definition must agree on how its external one is resumed. */
+    if (function->specifiers->is_inline && !function->symbol->is_static) return false;
+    return intern(unit, marker, strlen(marker))->occurrences && !function->has_single_copy_parts &&
+           !function->symbol->has_body_attribute &&
+           function->body->last - function->body->first <= COPIED_TOKENS_MAX;
+}
+
+static void copy_header_tokens(struct writer *w, struct token *first, const struct token *last) {
+    for (struct token *token = first; token <= last; token++)
+        write_token(w, token,
+                    token->symbol && !token->replacement ? declared_spelling(token->symbol) : NULL);
+}
+
+static const char *text_of(struct writer *w, const struct token *token) {
+    return token->replacement ? token->replacement
+                              : arena_copy(&w->unit->arena, token->text, token->length);
+}
+
+/* Valid for the parameter, though never used. `pointer` is the text of a good pointer; inside the
+ * function it is NULL, and since the call is not evaluated there, parameters can stand for
+ * themselves. */
+static void write_dummy(struct writer *w, const struct token *at, const struct parameter *parameter,
+                        const char *pointer) {
+    if (parameter->type->kind == TYPE_POINTER) {
+        write_format(w, at, "(void *)%s", pointer ? pointer : "8");
+    } else if (is_scalar(parameter->type)) {
+        write_generated(w, at, "1"); /* it may be an array parameter's bound */
+    } else if (!pointer && parameter->symbol) {
+        write_generated(w, at, declared_spelling(parameter->symbol));
+    } else {
+        write_generated(w, at, "(");
+        for (const struct token *token = parameter->first; token <= parameter->last; token++)
+            if (token->kind != TOKEN_REGISTER &&
+                !(parameter->symbol && token == parameter->symbol->token))
+                write_format(w, at, "%s ", text_of(w, token));
+        write_generated(w, at, parameter->type->kind == TYPE_RECORD ? "){}" : "){0}");
+    }
+}
+
+/* Writes "callee(dummies, hidden)". */
+static void write_dummy_call(struct writer *w, const struct function *function, const char *callee,
+                             const char *pointer, const char *hidden) {
+    const struct signature *signature = function->signature;
+    const struct token *at = function->name;
+    write_format(w, at, "%s(", callee);
+    for (size_t i = 0; i < signature->parameters.count; i++) {
+        const struct parameter *parameter = &signature->parameters.items[i];
+        if (i) write_generated(w, at, ", ");
+        if (signature->is_old_style) write_generated(w, at, parameter->symbol->spelling);
+        else write_dummy(w, at, parameter, pointer);
+    }
+    write_format(w, at, "%s%s)", signature->parameters.count && *hidden ? ", " : "", hidden);
+}
+
+static void write_result_type(struct writer *w, const struct function *function,
+                              const char *pointer) {
+    const char *hidden = is_generator(function) ? "0, 0" : is_async(function) ? "0" : "";
+    write_generated(w, function->name, "__typeof__(");
+    write_dummy_call(w, function, function->symbol->spelling, pointer, hidden);
+    write_generated(w, function->name, ")");
+}
+
+static void write_pieces(struct writer *w, const struct function *function,
+                         const struct piece *pieces, size_t count, unsigned doors) {
+    for (const struct piece *piece = pieces; piece < pieces + count; piece++) {
+        if (piece->only_if && !*piece->only_if) continue;
+        switch (piece->kind) {
+        case PIECE_TOKEN: write_token(w, piece->token, piece->text); break;
+        case PIECE_DIRECTIVES: write_directives(w, piece->token); break;
+        case PIECE_GENERATED: write_generated(w, piece->token, piece->text); break;
+        case PIECE_SITE: emit_site(w, function, piece->site, doors); break;
+        }
+    }
+}
+
+static void write_dispatch(struct writer *w, const struct function *function, unsigned doors) {
+    const struct token *at = function->name;
+    if (doors & DOOR_CALL)
+        write_generated(w, at,
+                        "coax__resumption *const coax__resumed = coax__take_resumption(coax__cx);\n"
+                        "if (__builtin_expect(!!coax__resumed, 0)) ");
+    write_generated(w, at, "switch (coax__resumed->state) {\n");
+    for (size_t state = 0; state < function->lowered->sites.count; state++)
+        write_format(w, at, "case %zu: goto coax__resume_%zu;\n", state, state);
+    write_generated(w, at, "default: __builtin_unreachable();\n}\n");
+}
+
+static void write_body(struct writer *w, const struct function *function, unsigned doors) {
+    const struct lowered *lowered = function->lowered;
+    for (struct token *token = function->body->first; token <= function->body->last; token++)
+        token->directives_printed = false;
+    write_generated(w, function->body->first, " {\n");
+    if (function->result->kind != TYPE_VOID) {
+        write_generated(w, function->name, "typedef ");
+        write_result_type(w, function, NULL);
+        write_generated(w, function->name, " coax__result __attribute__((__unused__));\n");
+    }
+    if (lowered->declarations.count)
+        write_pieces(w, function, lowered->declarations.items, lowered->declarations.count, doors);
+    if (doors & DOOR_RESUME) write_dispatch(w, function, doors);
+    write_pieces(w, function, lowered->body.items, lowered->body.count, doors);
+    write_token(w, function->body->last, NULL);
+}
+
+static void write_resumed_copy(struct writer *w, const struct function *function) {
+    const struct signature *signature = function->signature;
+    const struct token *at = function->name;
+    w->mutes_everything = true;
+    write_generated(w, at, "\nstatic __inline__ __attribute__((__always_inline__)) ");
+    write_result_type(w, function, "8");
+    write_format(w, at, " %s__coax_resumed(", name_of(function));
+    if (signature->parameters.count) {
+        copy_header_tokens(w, signature->open_paren + 1, signature->close_paren - 1);
+        write_generated(w, at, ", ");
+    }
+    write_format(w, at, "%scoax__context *coax__cx, coax__resumption *const coax__resumed)",
+                 is_generator(function) ? "coax__generator *coax__self, " : "");
+    write_body(w, function, DOOR_RESUME);
+    w->mutes_everything = false;
+}
+
+/* Writes "[assignment] f(dummies...);" for a call that resumes as coax__note says. */
+static void write_resuming_call(struct writer *w, const struct function *function, bool has_copy,
+                                const char *assignment, const char *self) {
+    const struct token *at = function->name;
+    struct arena *arena = &w->unit->arena;
+    if (!has_copy) write_generated(w, at, "coax__cx->resuming = &coax__note;\n");
+    write_generated(w, at, assignment);
+    const char *callee = has_copy ? arena_format(arena, "%s__coax_resumed", name_of(function))
+                                  : function->symbol->spelling;
+    write_dummy_call(w, function, callee, "coax__note.frame",
+                     arena_format(arena, "%s%scoax__cx%s", is_generator(function) ? self : "",
+                                  is_generator(function) ? ", " : "",
+                                  has_copy ? ", &coax__note" : ""));
+    write_generated(w, at, ";\n");
+}
+
+static void write_resume_function(struct writer *w, const struct function *function,
+                                  bool has_copy) {
+    const struct token *at = function->name;
+    bool has_value = function->result->kind != TYPE_VOID;
+    write_format(w, at,
+                 "\nstatic __inline__ char *%s__coax_resume(coax__context *coax__cx, char "
+                 "*coax__frame, coax__word coax__value) {\n"
+                 "{\ncoax__resumption coax__note = {coax__frame, coax__frame, coax__value, "
+                 "coax__site_of(coax__frame)->state};\n",
+                 name_of(function));
+    write_resuming_call(w, function, has_copy, has_value ? "__auto_type coax__returned = " : "",
+                        "0");
+    write_generated(w, at,
+                    "coax__frame = coax__note.rest;\nif (coax__cx->cursor) return coax__frame;\n");
+    if (has_value && !is_generator(function))
+        write_generated(
+            w, at, "coax__value = coax__pack(coax__cx, &coax__returned, sizeof coax__returned);\n");
+    write_generated(w, at, "}\nreturn coax__continue(coax__cx, coax__frame, coax__value);\n}\n");
+}
+
+static void write_step_header(struct writer *w, const struct function *function) {
+    write_format(w, function->name,
+                 "static __inline__ void %s__coax_step(coax__generator *coax__self%s)",
+                 name_of(function), is_async(function) ? ", coax__context *coax__cx" : "");
+}
+
+static void write_step_function(struct writer *w, const struct function *function, bool has_copy) {
+    const struct token *at = function->name;
+    write_generated(w, at, "\n");
+    write_step_header(w, function);
+    write_format(
+        w, at,
+        " {\n%scoax__resumption coax__note = {coax__self->frame, 0, 0, coax__self->state};\n",
+        is_async(function) ? "" : "coax__context *coax__cx = coax__self->cx;\n");
+    write_resuming_call(w, function, has_copy, "", "coax__self");
+    write_generated(w, at, "}\n");
+}
+
+static void write_main(struct writer *w, const struct function *function) {
+    static const char *const arguments[] = {"", "argc, ", "argc, (void *)argv, ",
+                                            "argc, (void *)argv, (void *)envp, "};
+    size_t count = function->signature->parameters.count;
+    write_format(
+        w, function->name,
+        "\nint main(int argc, char **argv%s) {\n"
+        "static const coax__ending ending = {{coax__child_ended, &main__coax_function, %u, 0, 0}, "
+        "0, sizeof(int), COAX__INT, COAX__INT, 1, 0};\n"
+        "int result = 0;\n"
+        "coax__main(%s&coax__capturing);\n"
+        "return coax__run_main(coax__captured_task(&ending, &result), &result, argc ? argv[0] : "
+        "\"coax\");\n"
+        "}\n",
+        count > 2 ? ", char **envp" : "", function->name->line, arguments[count < 3 ? count : 3]);
+}
+
+static void write_forward_declarations(struct writer *w, const struct function *function) {
+    const struct token *at = function->name;
+    const char *name = name_of(function);
+    if (function->lowered->names_itself)
+        write_format(
+            w, at,
+            "\nstatic const char %s__coax_name[] = \"%s\";\n"
+            "static const coax__function %s__coax_function = {&coax__abi_1, %s__coax_name, %s};\n",
+            name, name, name, name, at->file->quoted_name);
+    if (!function->lowered->sites.count) return;
+    if (is_async(function))
+        write_format(w, at, "static __inline__ coax__resume_function %s__coax_resume;\n", name);
+    if (!is_generator(function)) return;
+    write_step_header(w, function);
+    write_generated(w, at, ";\n");
+}
+
+/* Generated code refers to the function, which hides that nothing else does. A warning about this
+ * stand-in has the driver fetch the real one. */
+static void write_unused_stand_in(struct writer *w, const struct function *function) {
+    const struct symbol *symbol = function->symbol;
+    if (!symbol->is_static || function->specifiers->is_inline || w->for_reading ||
+        symbol->declarations != symbol->name->occurrences)
+        return;
+    write_token(
+        w, function->name,
+        arena_format(&w->unit->arena, "static void %s__coax_unused(void) {}", name_of(function)));
+}
+
+void emit_function(struct writer *w, struct function *function) {
+    bool has_sites = function->lowered->sites.count;
+    bool has_copy = is_worth_copying(w->unit, function);
+    bool is_main = is_async(function) && is_one_of(name_of(function), "main");
+    write_forward_declarations(w, function);
+    if (is_main && function->symbol->declarations == 1)
+        write_generated(w, function->name, "static ");
+    function->first->directives_printed = true;
+    copy_header_tokens(w, function->first, function->body->first - 1);
+    write_body(w, function, has_sites && !has_copy ? DOOR_CALL | DOOR_RESUME : DOOR_CALL);
+
+    if (has_copy) write_resumed_copy(w, function);
+    if (has_sites && is_async(function)) write_resume_function(w, function, has_copy);
+    if (is_generator(function)) write_step_function(w, function, has_copy);
+    if (is_main) write_main(w, function);
+    write_unused_stand_in(w, function);
+}

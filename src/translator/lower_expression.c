@@ -1,0 +1,287 @@
+/* Expressions. Each await, co_try and the like is hoisted into statements before the one that holds
+ * it, and a temporary takes its place:
+ *
+ *     total += co_await f(x) * 2;   =>   t = f(x, cx); if (suspending) { ... }  total += t * 2;
+ *
+ * That is sound where C leaves the order open. Where it does not, the operands that come first are
+ * hoisted too, and gotos skip those that are not evaluated. There are no braces, so that every
+ * temporary stays in scope and no compound literal dies early. */
+#include "translator/lowering.h"
+
+static void replace_with(struct node *node, struct symbol *value) {
+    node->is_hoisted = true;
+    node->value = value;
+}
+
+struct symbol *stand_in_for(struct lowering *l, struct node *node, const char *purpose) {
+    replace_with(node, new_temporary(l, purpose, node->type));
+    return node->value;
+}
+
+void generate_store(struct lowering *l, struct symbol *to, struct node *value) {
+    if (is_scalar(to->type)) generate(l, "$w = ($e);\n", to, value);
+    else
+        generate(l,
+                 "{ __typeof__($n) coax__stored = ($e); __builtin_memcpy(&$w, &coax__stored, "
+                 "sizeof coax__stored); }\n",
+                 to, value, to);
+}
+
+void copy_call(struct lowering *l, struct node *call, const char *hidden) {
+    copy_part(l, call, call->first, call->last - 1);
+    copy_as(l, call->last,
+            arena_format(l->arena, "%s%s)", call->first_child->next ? ", " : "", hidden));
+}
+
+static void hoist_await(struct lowering *l, struct node *node, bool wants_value) {
+    struct node *call = ungrouped(node->u.operand);
+    hoist(l, call);
+    l->at = node->first;
+    replace_with(node, NULL);
+    if (wants_value && node->type->kind != TYPE_VOID)
+        generate(l, "__auto_type $n = ", stand_in_for(l, node, "awaited"));
+    else if (user_of(node)->kind == NODE_CAST) generate(l, "(void)");
+    copy_call(l, call, "coax__cx");
+    generate(l, ";\nif (coax__suspending(coax__cx)) ");
+    generate_site(l, SITE_AWAIT, node->value);
+    if (!is_noreturn_call(call)) return;
+    generate(l, "__builtin_unreachable();\n");
+    flow_jump(l, NULL);
+}
+
+/* The comma drops qualifiers, and makes a bit-field a value. */
+static struct symbol *evaluate(struct lowering *l, struct node *node, const char *purpose) {
+    hoist(l, node);
+    struct symbol *value = new_temporary(l, purpose, value_type(l->arena, node->type));
+    generate(l, "__auto_type $w = ((void)0, $e);\n", value, node);
+    return value;
+}
+
+void return_if_negative(struct lowering *l, struct symbol *status) {
+    struct label *succeeded = new_label(l, NULL, NULL);
+    generate(l, "if (__builtin_expect($r < 0, 0)) {\n", status);
+    flow_branch(l, succeeded);
+    return_status(l, status);
+    generate(l, "}\n");
+    flow_place(l, succeeded);
+}
+
+static void hoist_try(struct lowering *l, struct node *node) {
+    struct node *operand = ungrouped(node->u.operand);
+    bool is_await = operand->kind == NODE_AWAIT && operand->type->kind != TYPE_VOID;
+    if (is_await) hoist(l, operand);
+    replace_with(node, is_await ? operand->value : evaluate(l, operand, "tried"));
+    l->at = node->first;
+    return_if_negative(l, node->value);
+}
+
+static void skip_if(struct lowering *l, const char *negation, struct symbol *value,
+                    struct label *to) {
+    generate(l, "if ($s$r) goto $l;\n", negation, value, to);
+    flow_branch(l, to);
+}
+
+/* a && co_await f()  =>  t = !!a; if (!t) goto done; t = !!co_await f(); done:   (C11 6.5.13) */
+static void hoist_logical(struct lowering *l, struct node *node) {
+    struct label *done = new_label(l, "decided", NULL);
+    bool is_and = node->first_child->last[1].kind == TOKEN_AND;
+    struct symbol *value = NULL;
+    for_each_child (operand, node) {
+        if (value) skip_if(l, is_and ? "!" : "", value, done);
+        hoist(l, operand);
+        if (value) generate(l, "$w = !!($e);\n", value, operand);
+        else
+            generate(l, "int $w = !!($e);\n", value = new_temporary(l, "truth", &type_int),
+                     operand);
+    }
+    generate_label(l, done);
+    replace_with(node, value);
+}
+
+/* c ? co_await f() : b  =>  t = !!c; if (t) { u = co_await f(); }  ...  t ? u : b
+ * The operator stays, so the compiler still works out its type. */
+static void hoist_conditional(struct lowering *l, struct node *node,
+                              void (*lower_arm)(struct lowering *l, struct node *arm)) {
+    struct node *condition = node->u.branch.condition;
+    struct label *otherwise = new_label(l, "else", NULL);
+    struct label *done = new_label(l, "decided", NULL);
+    replace_with(condition, evaluate(l, condition, "condition"));
+    skip_if(l, "!", condition->value, otherwise);
+    if (node->u.branch.then) lower_arm(l, node->u.branch.then);
+    generate(l, "goto $l;\n", done);
+    flow_jump(l, done);
+    generate_label(l, otherwise);
+    lower_arm(l, node->u.branch.otherwise);
+    generate_label(l, done);
+}
+
+/* (a, co_await f(), b)  =>  a; t = co_await f();  ...  ((void)0, t, b) */
+static void hoist_comma(struct lowering *l, struct node *node) {
+    struct node *last_hoisted = node->last_child;
+    while (!needs_hoisting(last_hoisted)) last_hoisted = last_hoisted->previous;
+    for_each_child (operand, node) {
+        if (operand == node->last_child) {
+            hoist(l, operand);
+        } else {
+            discard(l, operand);
+            replace_with(operand, NULL);
+        }
+        if (operand == last_hoisted) break;
+    }
+}
+
+/* The compiler is asked whether it takes the choice, by the same selection with 1 there, 0
+ * elsewhere. */
+static void copy_selector(struct lowering *l, struct node *selection, const struct node *chosen) {
+    struct token *next = selection->first;
+    for_each_child (child, selection) {
+        if (!child->is_choice) continue;
+        copy_tokens(l, next, child->first - 1);
+        generate(l, child == chosen ? "1" : "0");
+        next = child->last + 1;
+    }
+    copy_tokens(l, next, selection->last);
+}
+
+static void hoist_selection(struct lowering *l, struct node *node,
+                            void (*lower_choice)(struct lowering *l, struct node *choice)) {
+    for_each_child (choice, node) {
+        if (!choice->is_choice || (lower_choice == hoist && !needs_hoisting(choice))) continue;
+        struct label *skip = new_label(l, "unchosen", NULL);
+        generate(l, "if (!");
+        copy_selector(l, node, choice);
+        generate(l, ") goto $l;\n", skip);
+        flow_branch(l, skip);
+        lower_choice(l, choice);
+        generate_label(l, skip);
+    }
+}
+
+/* Nothing can jump into a statement expression, so its statements join those around it. */
+static void flatten(struct lowering *l, struct node *node, bool wants_value) {
+    struct node *block = node->u.operand;
+    struct node *last = value_of_block(block);
+    if (!wants_value || (last && (last->type->kind == TYPE_VOID || spawn_in(last)))) last = NULL;
+    struct region *outer = l->region;
+    struct region *region = open_region(l, block, false);
+    l->flatten_depth++;
+    replace_with(node, NULL);
+    for_each_child (statement, block) {
+        if (!last || statement != last->parent) {
+            lower_statement(l, statement);
+            continue;
+        }
+        replace_with(node, evaluate(l, last, "value"));
+        node->value->variable->extent = &outer->extent;
+    }
+    copy_directives(l, block->last);
+    close_region(l, region);
+    l->flatten_depth--;
+}
+
+static bool hoists_after_first(const struct node *node) {
+    for (const struct node *operand = node->first_child->next; operand; operand = operand->next)
+        if (needs_hoisting(operand)) return true;
+    return false;
+}
+
+void hoist(struct lowering *l, struct node *node) {
+    if (!needs_hoisting(node)) return;
+    if (node->kind == NODE_AWAIT && !node->is_unevaluated) hoist_await(l, node, true);
+    else if (node->is_unevaluated)
+        for_each_child (child, node) hoist(l, child); /* to array bounds */
+    else if (node->kind == NODE_TRY) hoist_try(l, node);
+    else if (node->kind == NODE_TASK) hoist_task(l, node);
+    else if (node->kind == NODE_BEGIN) hoist_begin(l, node);
+    else if (node->kind == NODE_THIS_SCOPE) hoist_this_scope(l, node);
+    else if (node->kind == NODE_STATEMENT_EXPRESSION) flatten(l, node, true);
+    else if (node->kind == NODE_SELECTION) hoist_selection(l, node, hoist);
+    else if (node->kind == NODE_COMMA) hoist_comma(l, node);
+    else if (node->kind == NODE_LOGICAL && hoists_after_first(node)) hoist_logical(l, node);
+    else if (node->kind == NODE_CONDITIONAL && hoists_after_first(node))
+        hoist_conditional(l, node, hoist);
+    else
+        for_each_child (child, node) hoist(l, child);
+}
+
+void discard(struct lowering *l, struct node *node) {
+    node = ungrouped(node);
+    if (!needs_hoisting(node)) {
+        generate(l, node->parent->kind == NODE_EXPRESSION ? "$e;\n" : "(void)($e);\n", node);
+        if (is_noreturn_call(node)) flow_jump(l, NULL);
+    } else if (spawn_in(node)) {
+        lower_spawn(l, spawn_in(node));
+    } else if (node->kind == NODE_AWAIT) {
+        hoist_await(l, node, false);
+    } else if (node->kind == NODE_TRY) {
+        hoist(l, node);
+    } else if (node->kind == NODE_STATEMENT_EXPRESSION) {
+        flatten(l, node, false);
+    } else if (node->kind == NODE_CAST && node->type->kind == TYPE_VOID) {
+        discard(l, node->u.operand);
+    } else if (node->kind == NODE_COMMA) {
+        for_each_child (operand, node) discard(l, operand);
+    } else if (node->kind == NODE_CONDITIONAL) {
+        hoist_conditional(l, node, discard);
+    } else if (node->kind == NODE_SELECTION) {
+        hoist_selection(l, node, discard);
+    } else {
+        hoist(l, node);
+        generate(l, node->kind == NODE_LOGICAL ? "(void)($e);\n" : "$e;\n", node);
+    }
+}
+
+/* An assignment that surely happens ends the life of the variable's old value. */
+static bool copy_definition(struct lowering *l, struct node *node) {
+    struct node *left = node->u.binary.left;
+    struct symbol *symbol = left->kind == NODE_NAME ? left->first->symbol : NULL;
+    if (l->may_be_skipped || node->is_unevaluated || !symbol || symbol->storage != STORAGE_NATIVE)
+        return false;
+    copy_as(l, left->first, symbol->spelling);
+    copy_part(l, node, left->last + 1, node->last);
+    note_event(l, symbol, EVENT_DEFINITION);
+    return true;
+}
+
+static void copy_value(struct lowering *l, struct node *node) {
+    if (node->is_hoisted) {
+        if (node->value) note_event(l, node->value, EVENT_USE);
+        copy_as(l, node->first, node->value ? node->value->spelling : "((void)0)");
+        return;
+    }
+    if (node->kind == NODE_ASSIGN && copy_definition(l, node)) return;
+    bool was_skippable = l->may_be_skipped;
+    l->may_be_skipped |= node->kind == NODE_LOGICAL || node->kind == NODE_CONDITIONAL ||
+                         node->kind == NODE_SELECTION || node->kind == NODE_STATEMENT_EXPRESSION;
+    copy_part(l, node, node->first, node->last);
+    l->may_be_skipped = was_skippable;
+}
+
+/* A literal or temporary whose address is held across a suspension is copied into a slot. */
+static void copy_escaping(struct lowering *l, struct node *node) {
+    struct symbol *object = node->object;
+    if (!object || object->storage != STORAGE_SLOT) {
+        node->object = new_temporary(l, "object", node->type);
+        node->object->variable->first_block = l->region->extent.first;
+        node->object->variable->is_reentered = true;
+        note_event(l, node->object, EVENT_ESCAPE);
+        copy_value(l, node);
+        return;
+    }
+    if (node->kind == NODE_COMPOUND_LITERAL) generate(l, "(*({ __auto_type coax__source = &");
+    else generate(l, "(*({ __auto_type coax__copy = (");
+    copy_value(l, node);
+    if (node->kind != NODE_COMPOUND_LITERAL)
+        generate(l, "); __auto_type coax__source = &coax__copy");
+    generate(l,
+             "; (__typeof__(coax__source))__builtin_memcpy(coax__fill_slot(coax__cx, &$n, sizeof "
+             "*coax__source, "
+             "__alignof__(*coax__source)), (const void *)coax__source, sizeof *coax__source); }))",
+             object);
+    note_event(l, object, EVENT_USE);
+}
+
+void copy_expression(struct lowering *l, struct node *node) {
+    if (node->escapes) copy_escaping(l, node);
+    else copy_value(l, node);
+}

@@ -1,0 +1,175 @@
+/* What the lower_*.c files share. Lowering walks a function once, in order, and as it goes both
+ * writes the new body and builds the flow graph of what it writes. */
+#ifndef COAX_TRANSLATOR_LOWERING_H
+#define COAX_TRANSLATOR_LOWERING_H
+
+#include "translator/lowered.h"
+
+enum cleanup_kind {
+    CLEANUP_DEFER,     /* node */
+    CLEANUP_ATTRIBUTE, /* symbol */
+    CLEANUP_GENERATOR, /* symbol, the iterator; node, its co_for */
+    CLEANUP_STORAGE,   /* symbol */
+};
+
+struct cleanup {
+    enum cleanup_kind kind;
+    struct node *node;
+    struct symbol *symbol;
+};
+
+/* A stretch of the function that may have work to do when it is left: a block, a for statement, or
+ * the rest of a block after certain declarations. That work stands once, at its end. */
+struct region {
+    struct region *outer;
+    struct extent extent;
+    const struct token *first, *last;
+    VECTOR(struct cleanup) cleanups;
+    const struct symbol *variably_modified; /* the first such in scope, here or further out */
+    const struct token *last_goto;          /* to a label that has been placed in it */
+    bool closes_brace;
+
+    /* Set once a jump leaves through the exit. */
+    struct label *exit;
+    VECTOR(struct label *) destinations; /* NULL is the function's return */
+    struct symbol *route;                /* 0 to fall through, else a destination's index + 1 */
+    struct symbol *armed;                /* how many cleanups had been reached */
+    size_t fewest_armed;
+    bool needs_route, needs_armed;
+
+    struct node *scope; /* whose body it is */
+    struct symbol *expired;
+    unsigned shields;
+    bool has_children, is_shared, fails_fast;
+};
+
+struct lowering {
+    struct unit *unit;
+    struct arena *arena;
+    struct function *function;
+    struct lowered *out;
+    struct token *at;    /* the line that generated code is put on */
+    const bool *only_if; /* for the pieces being added */
+    struct basic_block *block;
+    struct region *region;
+    struct extent whole;
+    struct symbol *result; /* holds a returned value while cleanups run */
+    struct symbol *self;   /* a generator's state */
+    bool returns_late;     /* through a cleanup, so `result` is needed */
+    unsigned next_id;
+    unsigned shields;       /* that awaiting defers have entered */
+    unsigned defer_depth;   /* of defers being lowered */
+    unsigned flatten_depth; /* of statement expressions being flattened */
+    bool may_be_skipped;    /* the expression being copied is evaluated only on a condition */
+};
+
+static inline bool needs_hoisting(const struct node *node) {
+    return node && (node->effects & NEEDS_HOISTING);
+}
+
+/* flow.c */
+
+struct label *new_label(struct lowering *l, const char *purpose, const struct token *position);
+void add_edge(struct lowering *l, struct basic_block *from, struct basic_block *to);
+void flow_branch(struct lowering *l, struct label *to); /* control may go there, or on */
+void flow_jump(struct lowering *l, struct label *to);   /* it goes there; with NULL, nowhere */
+void flow_place(struct lowering *l, struct label *label);
+void flow_split(struct lowering *l);
+void track(struct lowering *l, struct symbol *symbol, const struct extent *extent);
+void note_event(struct lowering *l, struct symbol *symbol, enum event_kind kind);
+
+/* Not yet declared in the output. It dies with the current region. */
+struct symbol *new_temporary(struct lowering *l, const char *purpose, const struct type *type);
+/* Declared at the top of the function, if *only_if ends up true. */
+struct symbol *new_hidden_variable(struct lowering *l, const char *type_name, const char *purpose,
+                                   const bool *only_if);
+
+/* code.c */
+
+/* Adds generated code. In the format:
+ *   $s  a string        $u  an unsigned        $e  an expression's node, as it is after hoisting
+ *   $r  a symbol, read  $w  a symbol, written  $n  a symbol's bare name, which counts as neither
+ *   $l  a label that is jumped to */
+void generate(struct lowering *l, const char *format, ...);
+void generate_if(struct lowering *l, const bool *only_if, const char *format, ...);
+void generate_label(struct lowering *l, struct label *label);
+void generate_site(struct lowering *l, enum site_kind kind, struct symbol *result);
+void copy_tokens(struct lowering *l, struct token *first, const struct token *last);
+void copy_as(struct lowering *l, struct token *token, const char *text);
+void copy_directives(struct lowering *l, struct token *token);
+/* Copies a range of the node's tokens, and the children within it as expressions. */
+void copy_part(struct lowering *l, struct node *node, struct token *first,
+               const struct token *last);
+/* The expression that stands for the object. */
+const char *object_spelling(struct lowering *l, const struct symbol *symbol);
+
+/* lower_region.c */
+
+struct region *open_region(struct lowering *l, struct node *owner, bool adds_braces);
+/* Closes the regions inside it too. */
+void close_region(struct lowering *l, struct region *region);
+void add_cleanup(struct lowering *l, struct cleanup cleanup);
+/* Whether any cleanup runs on the way to the label; NULL is the function's return. */
+bool has_cleanup_before(const struct lowering *l, const struct label *to);
+void leave_to(struct lowering *l, struct label *to);
+/* The route by which the region's exit goes on to the label. */
+unsigned route_to(struct lowering *l, struct region *region, struct label *to);
+
+/* lower.c */
+
+/* Returns `status`, a signed integer, from the function or as a generator's end. NULL is 0. */
+void return_status(struct lowering *l, struct symbol *status);
+/* Returns l->result, now that no cleanup is left. */
+void finish_return(struct lowering *l);
+
+/* lower_statement.c */
+
+void lower_statement(struct lowering *l, struct node *node);
+/* `scope` is the statement whose body this is, or NULL. */
+void lower_block(struct lowering *l, struct node *block, struct node *scope);
+void begin_loop(struct lowering *l, struct node *loop);
+
+/* lower_declaration.c */
+
+/* `value`, if not NULL, initializes the declarator. */
+void lower_declaration(struct lowering *l, struct node *declaration, struct symbol *value);
+/* Follows the user's declaration of an object that lives elsewhere. `source` holds its value. */
+void move_to_storage(struct lowering *l, struct symbol *symbol, const char *source);
+/* Whether the declaration can stay as it is in the header of a for statement. */
+bool is_simple_declaration(const struct node *declaration);
+
+/* lower_expression.c */
+
+/* Generates statements for the awaits and the like in the expression, in their order. */
+void hoist(struct lowering *l, struct node *node);
+/* Copies what hoisting left of the expression. */
+void copy_expression(struct lowering *l, struct node *node);
+/* Generates statements that evaluate the expression and drop its value. */
+void discard(struct lowering *l, struct node *node);
+/* Copies a call, whose operands have been hoisted, with hidden arguments added. */
+void copy_call(struct lowering *l, struct node *call, const char *hidden);
+void return_if_negative(struct lowering *l, struct symbol *status);
+/* `to = value`, also for a struct with const members. */
+void generate_store(struct lowering *l, struct symbol *to, struct node *value);
+/* A temporary that takes the node's place in the rest of its expression. */
+struct symbol *stand_in_for(struct lowering *l, struct node *node, const char *purpose);
+
+/* lower_task.c */
+
+void lower_scope(struct lowering *l, struct node *node);
+void join_scope(struct lowering *l, struct region *region);
+void leave_scope_region(struct lowering *l, struct region *region, bool has_run_cleanups);
+void lower_spawn(struct lowering *l, struct node *spawn);
+void hoist_task(struct lowering *l, struct node *node);
+void hoist_this_scope(struct lowering *l, struct node *node);
+
+/* lower_generator.c */
+
+void lower_yield(struct lowering *l, struct node *node);
+void lower_generator_loop(struct lowering *l, struct node *loop);
+void stop_generator(struct lowering *l, const struct cleanup *cleanup);
+void hoist_begin(struct lowering *l, struct node *node);
+/* After a generator is resumed: ends it if its consumer has gone. */
+void stop_if_asked(struct lowering *l);
+
+#endif
