@@ -1,0 +1,2 @@
+bin_PROGRAMS = program
+program_SOURCES = main.c answer.c twice.c answer.h
