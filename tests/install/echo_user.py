@@ -1,0 +1,53 @@
+"""Someone who has obtained coax, and builds the echo server with it."""
+import socket
+import subprocess
+import time
+
+from sandbox import ROOT, Sandbox
+
+# The server's code is in a library, and the program gets coax only through that.
+PROJECT = """\
+cmake_minimum_required(VERSION 3.21)
+project(user C)
+{}
+add_library(server OBJECT echo.c)
+target_link_libraries(server PUBLIC coax::coax)
+add_subdirectory(program)
+"""
+
+PROGRAM = "add_executable(echo ../more.c)\ntarget_link_libraries(echo PRIVATE server)\n"
+
+
+class EchoUser(Sandbox):
+    def setUp(self):
+        super().setUp()
+        del self.environment["COAX_CC"]
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        source = (ROOT / "examples/echo.c").read_text()
+        self.write("echo.c", source.replace(":7000", f":{self.port}"))
+
+    def connect(self):
+        for _ in range(200):
+            try:
+                return socket.create_connection(("127.0.0.1", self.port), timeout=10)
+            except ConnectionRefusedError:
+                time.sleep(0.05)
+        self.fail("the server did not listen")
+
+    def assert_echoes(self, program):
+        with subprocess.Popen([self.folder / program]) as server:
+            try:
+                with self.connect() as client:
+                    client.sendall(b"hello")
+                    self.assertEqual(b"hello", client.recv(5, socket.MSG_WAITALL))
+            finally:
+                server.kill()
+
+    def assert_cmake_builds(self, how_coax_is_found, *options):
+        self.write("CMakeLists.txt", PROJECT.format(how_coax_is_found))
+        self.write("program/CMakeLists.txt", PROGRAM)
+        self.write("more.c", "#include <coax.h>\nco_async void more(void) {}\n")
+        self.succeed("cmake", "-S", ".", "-B", "out", *options)
+        self.succeed("cmake", "--build", "out", "-j2")
+        self.assert_echoes("out/program/echo")
