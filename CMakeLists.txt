@@ -16,6 +16,7 @@ set(COAX_LINK_FLAGS -lpthread)
 set(COAX_DEFINITIONS "")
 
 # Optional back ends add to the two lists above.
+include(cmake/liburing.cmake)
 
 set(COAX_SANITIZER_FLAGS -fsanitize=address,undefined -fno-sanitize-recover=all
     -fno-omit-frame-pointer)
@@ -36,6 +37,9 @@ include(cmake/coax-translate.cmake)
 
 file(GLOB COAX_LIBRARY_SOURCES CONFIGURE_DEPENDS
     src/runtime/*.c src/platform/*.c src/backend/*.c src/io/*.c src/sync/*.c)
+if(NOT COAX__HAS_URING IN_LIST COAX_DEFINITIONS)
+    list(FILTER COAX_LIBRARY_SOURCES EXCLUDE REGEX "/uring\\.c$")
+endif()
 
 function(coax_add_runtime name)
     add_library(${name} STATIC ${COAX_LIBRARY_SOURCES})
@@ -74,6 +78,7 @@ endfunction()
 if(COAX_BUILD_PROGRAMS)
     coax_add_programs(examples)
     coax_add_programs(bench -O2 -falign-functions=64)
+    target_compile_options(bench-echo PRIVATE -O3) # as its peers are
 endif()
 
 if(COAX_BUILD_TESTS AND NOT CMAKE_CROSSCOMPILING)

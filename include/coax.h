@@ -12,4 +12,13 @@
 #include <coax/scope.h>
 #include <coax/task.h>
 
+#include <coax/net.h>
+#include <coax/process.h>
+#include <coax/server.h>
+#include <coax/signals.h>
+#include <coax/stream.h>
+#include <coax/udp.h>
+#include <coax/view.h>
+#include <coax/watch.h>
+
 #endif

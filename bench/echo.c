@@ -1,0 +1,79 @@
+/* echo [--nested] PORT raw|framed [THREADS]: the server of bench/peers/net/README.md, as ordinary
+ * code with default settings. With --nested, frames are read through two more coroutines. */
+#include <coax.h>
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+static co_async int serve_raw(coax_stream *peer) {
+    co_defer co_await coax_close(peer);
+    coax_view bytes;
+    while (co_try co_await coax_read_some(peer, &bytes))
+        co_try co_await coax_write(peer, bytes.data, bytes.size);
+    return 0;
+}
+
+static co_async int reply(coax_stream *peer, coax_view body) {
+    uint32_t sum = 0;
+    for (size_t i = 0; i < body.size; i++) sum += (unsigned char)body.data[i];
+    sum = htonl(sum);
+    coax_view parts[] = {body, {(char *)&sum, sizeof sum}};
+    return co_await coax_write_framev(peer, parts, 2);
+}
+
+static co_async int serve_framed(coax_stream *peer) {
+    co_defer co_await coax_close(peer);
+    coax_view body;
+    while (co_try co_await coax_read_frame(peer, &body)) co_try co_await reply(peer, body);
+    return 0;
+}
+
+__attribute__((noinline)) static co_async int read_body(coax_stream *peer, coax_view *body) {
+    return co_try co_await coax_read_frame(peer, body) > 0;
+}
+
+__attribute__((noinline)) static co_async int read_request(coax_stream *peer, coax_view *body) {
+    return co_try co_await read_body(peer, body) > 0;
+}
+
+static co_async int serve_nested(coax_stream *peer) {
+    co_defer co_await coax_close(peer);
+    coax_view body;
+    while (co_try co_await read_request(peer, &body)) co_try co_await reply(peer, body);
+    return 0;
+}
+
+/* The load generator ends every connection with a reset. */
+static void report_all_but_resets(int error, const char *file, int line) {
+    if (error != -ECONNRESET) fprintf(stderr, "%s:%d: %s\n", file, line, coax_strerror(error));
+}
+
+co_async int main(int argc, char **argv) {
+    int is_nested = argc > 1 && strcmp(argv[1], "--nested") == 0;
+    argc -= is_nested;
+    argv += is_nested;
+    if (argc < 3 || (strcmp(argv[2], "raw") != 0 && strcmp(argv[2], "framed") != 0)) {
+        fputs("usage: echo [--nested] PORT raw|framed [THREADS]\n", stderr);
+        return 2;
+    }
+    co_async int (*serve)(coax_stream *) = is_nested ? serve_nested : serve_framed;
+    if (strcmp(argv[2], "raw") == 0) serve = serve_raw;
+    coax_on_unhandled_error(report_all_but_resets);
+
+    char address[64];
+    snprintf(address, sizeof address, "127.0.0.1:%s", argv[1]);
+    coax_listener *listener;
+    co_try coax_listen(&listener, address);
+    co_defer coax_listener_close(listener);
+    puts("listening");
+    fflush(stdout);
+    co_scope {
+        for (;;) {
+            coax_stream *peer;
+            co_try co_await coax_accept(listener, &peer);
+            co_spawn serve(peer);
+        }
+    }
+}

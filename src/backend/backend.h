@@ -1,0 +1,95 @@
+/* What the I/O layer needs of a system's event mechanism.
+ *
+ * A back end never holds a task's memory. What it receives in the background it hands up to be
+ * copied, and what it sends in the background is the stream's own buffer. So cancelling a task is
+ * only leaving a wait list, whether the system reports readiness or completions.
+ *
+ * The operations never block. -EAGAIN from one means that the back end has taken note, and will
+ * wake handle->waiters or make one of the calls at the end of this file. It does either only from
+ * inside wait or detach. */
+#ifndef COAX_BACKEND_H
+#define COAX_BACKEND_H
+
+#include <coax.h>
+
+#include <errno.h>
+#include <stdbool.h>
+
+enum coax__kind {
+    COAX__TCP,
+    COAX__UNIX,
+    COAX__PIPE,
+    COAX__TERMINAL,
+    COAX__FILE,
+    COAX__LISTENER,
+    COAX__WATCH,
+};
+
+/* How a stream, a listener or a watch begins. Every idle connection pays for each byte. */
+struct coax__handle {
+    coax_waitlist waiters; /* for input, for connections or for readiness */
+    int descriptor;
+    uint32_t users; /* the owner, until it closes, and the calls in progress */
+    uint16_t loop_id;
+    uint16_t state; /* the back end's; starts as 0 */
+    uint8_t kind;
+    bool closed;
+    bool reading; /* a task is in a read of this stream */
+};
+
+static inline bool coax__is_socket(const struct coax__handle *handle) {
+    return handle->kind == COAX__TCP || handle->kind == COAX__UNIX;
+}
+
+struct coax__backend {
+    const char *name;
+
+    /* Whether many start_sends cost less than as many direct sends to sockets. */
+    bool batches_sends;
+
+    /* Returns the number of bytes, 0 at the end of the stream, or an error. */
+    ptrdiff_t (*receive)(struct coax__backend *self, struct coax__handle *stream, void *buffer,
+                         size_t capacity);
+
+    /* Returns 0, and calls coax__on_sent once, until when the bytes must stay; or an error. */
+    int (*start_send)(struct coax__backend *self, struct coax__handle *stream, coax_view bytes);
+
+    /* Returns a non-blocking descriptor or an error. */
+    int (*accept)(struct coax__backend *self, struct coax__handle *listener);
+
+    /* Returns -EAGAIN, and later wakes the waiters with those of the events that are ready; or
+     * returns them now; or an error. */
+    int (*poll)(struct coax__backend *self, struct coax__handle *watch, int events);
+
+    /* Ends what is in flight. On return the system has let go of the handle and of its bytes, and
+     * the descriptor may be closed. */
+    void (*detach)(struct coax__backend *self, struct coax__handle *handle);
+
+    /* Submits what is queued, and delivers events. If there is none, sleeps for at most timeout_ns,
+     * which may be 0 or COAX_NEVER, or until the doorbell rings. */
+    void (*wait)(struct coax__backend *self, int64_t timeout_ns);
+
+    void (*close)(struct coax__backend *self);
+};
+
+struct coax__doorbell;
+
+typedef int coax__backend_opener(struct coax__backend **out, struct coax__doorbell *doorbell);
+
+/* Opens the one that COAX_BACKEND names, or else the first of those below that works. */
+coax__backend_opener coax__open_backend;
+coax__backend_opener coax__open_uring;
+coax__backend_opener coax__open_epoll;
+
+/* What the I/O layer does for a back end. */
+
+/* Takes bytes, the end of the stream (0) or an error. Returns whether more is welcome. */
+bool coax__on_received(struct coax__handle *stream, const void *bytes, ptrdiff_t result);
+
+/* Takes the number of bytes sent, or an error. 0 means that a direct send is worth trying. */
+void coax__on_sent(struct coax__handle *stream, ptrdiff_t result);
+
+/* Takes a descriptor or an error. Returns whether more is welcome. */
+bool coax__on_accepted(struct coax__handle *listener, int result);
+
+#endif

@@ -1,0 +1,32 @@
+/* The one place that knows which back ends there are. */
+#include "backend/backend.h"
+#include "platform/platform.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Fastest first. */
+static const struct {
+    const char *name;
+    coax__backend_opener *open;
+} backends[] = {
+#ifdef COAX__HAS_URING
+    {"io_uring", coax__open_uring},
+#endif
+    {"epoll", coax__open_epoll},
+};
+
+int coax__open_backend(struct coax__backend **out, struct coax__doorbell *doorbell) {
+    const char *wanted = getenv("COAX_BACKEND");
+    bool is_named = wanted && *wanted;
+    int error = -ENOTSUP;
+    for (size_t i = 0; error && i < sizeof backends / sizeof *backends; i++) {
+        if (is_named && strcmp(wanted, backends[i].name) != 0) continue;
+        error = backends[i].open(out, doorbell);
+        if (!error) (*out)->name = backends[i].name;
+    }
+    if (error && is_named)
+        coax__log("coax: COAX_BACKEND=%s cannot start: %s", wanted,
+                  error == -ENOTSUP ? "this build has no such back end" : coax_strerror(error));
+    return error;
+}

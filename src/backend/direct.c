@@ -1,0 +1,93 @@
+#define _GNU_SOURCE
+#include "backend/direct.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/sendfile.h>
+#include <sys/socket.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum { SEND_FLAGS = MSG_DONTWAIT | MSG_NOSIGNAL };
+
+ptrdiff_t coax__receive_now(const struct coax__handle *stream, void *buffer, size_t capacity) {
+    ptrdiff_t result;
+    do {
+        result = coax__or_errno(coax__is_socket(stream)
+                                    ? recv(stream->descriptor, buffer, capacity, MSG_DONTWAIT)
+                                    : read(stream->descriptor, buffer, capacity));
+    } while (result == -EINTR);
+    /* This is how a pseudo-terminal says that its other side has closed. */
+    return result == -EIO && stream->kind == COAX__TERMINAL ? 0 : result;
+}
+
+/* Only send has a flag against SIGPIPE. For other calls the signal is blocked, and taken if it
+ * came, which leaves the program's own handling of it alone. */
+struct sigpipe_guard {
+    sigset_t sigpipe, earlier_mask;
+};
+
+static void block_sigpipe(struct sigpipe_guard *guard) {
+    sigemptyset(&guard->sigpipe);
+    sigaddset(&guard->sigpipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &guard->sigpipe, &guard->earlier_mask);
+}
+
+static void restore_sigpipe(const struct sigpipe_guard *guard, bool may_have_come) {
+    if (sigismember(&guard->earlier_mask, SIGPIPE)) return;
+    if (may_have_come) sigtimedwait(&guard->sigpipe, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &guard->earlier_mask, NULL);
+}
+
+static ptrdiff_t send_parts(const struct coax__handle *stream, const coax_view *parts,
+                            size_t count) {
+    struct iovec vectors[COAX__PARTS_MAX];
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        vectors[i] = (struct iovec){(void *)parts[i].data, parts[i].size};
+        size += parts[i].size;
+    }
+    if (coax__is_socket(stream)) {
+        struct msghdr message = {.msg_iov = vectors, .msg_iovlen = count};
+        return coax__or_errno(sendmsg(stream->descriptor, &message, SEND_FLAGS));
+    }
+    struct sigpipe_guard guard;
+    block_sigpipe(&guard);
+    ptrdiff_t result = coax__or_errno(writev(stream->descriptor, vectors, (int)count));
+    restore_sigpipe(&guard, result != (ptrdiff_t)size);
+    return result;
+}
+
+ptrdiff_t coax__send_now(const struct coax__handle *stream, const coax_view *parts, size_t count) {
+    ptrdiff_t result;
+    do {
+        result =
+            count == 1 && coax__is_socket(stream)
+                ? coax__or_errno(send(stream->descriptor, parts->data, parts->size, SEND_FLAGS))
+                : send_parts(stream, parts, count);
+    } while (result == -EINTR);
+    return result;
+}
+
+ptrdiff_t coax__sendfile_now(const struct coax__handle *stream, int file, uint64_t offset,
+                             size_t size) {
+    struct sigpipe_guard guard;
+    block_sigpipe(&guard);
+    off64_t position = (off64_t)offset;
+    ptrdiff_t result;
+    do {
+        result = coax__or_errno(sendfile64(stream->descriptor, file, &position, size));
+    } while (result == -EINTR);
+    restore_sigpipe(&guard, result != (ptrdiff_t)size);
+    return result;
+}
+
+unsigned coax__to_poll_bits(int events) {
+    return (events & COAX_READABLE ? POLLIN : 0U) | (events & COAX_WRITABLE ? POLLOUT : 0U);
+}
+
+int coax__from_poll_bits(unsigned bits) {
+    /* An empty pipe whose writer has closed reports a hang-up and nothing else. */
+    if (bits & (POLLERR | POLLHUP | POLLNVAL)) return COAX_READABLE | COAX_WRITABLE;
+    return (bits & POLLIN ? COAX_READABLE : 0) | (bits & POLLOUT ? COAX_WRITABLE : 0);
+}

@@ -1,0 +1,26 @@
+/* System calls that act at once, shared by the back ends and the streams. Each gives a negative
+ * errno value on failure, -EAGAIN if it would have to wait, and never -EINTR or a SIGPIPE. */
+#ifndef COAX_BACKEND_DIRECT_H
+#define COAX_BACKEND_DIRECT_H
+
+#include "backend/backend.h"
+
+enum { COAX__PARTS_MAX = 64 };
+
+static inline ptrdiff_t coax__or_errno(ptrdiff_t result) { return result < 0 ? -errno : result; }
+
+static inline int coax__int_or_errno(int result) { return result < 0 ? -errno : result; }
+
+ptrdiff_t coax__receive_now(const struct coax__handle *stream, void *buffer, size_t capacity);
+
+/* Takes up to COAX__PARTS_MAX parts. */
+ptrdiff_t coax__send_now(const struct coax__handle *stream, const coax_view *parts, size_t count);
+
+ptrdiff_t coax__sendfile_now(const struct coax__handle *stream, int file, uint64_t offset,
+                             size_t size);
+
+/* Between COAX_READABLE and COAX_WRITABLE, and the bits that poll, epoll and io_uring share. */
+unsigned coax__to_poll_bits(int events);
+int coax__from_poll_bits(unsigned bits);
+
+#endif

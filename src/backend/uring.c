@@ -1,0 +1,319 @@
+/* The io_uring back end. Requests gather in the ring, and one system call a turn submits them all.
+ *
+ * A socket is read in one of two ways. Small messages come by multishot receive into a ring of
+ * buffers that all sockets share. They are copied out at once, so no connection can keep a buffer
+ * from the others. A socket that fills a buffer, or outruns its reader, is polled instead and read
+ * only when its task asks: that saves the copy, and lets TCP hold the peer back. */
+#define _GNU_SOURCE
+#include "backend/direct.h"
+#include "platform/platform.h"
+
+#include <liburing.h>
+#include <poll.h>
+#include <sys/mman.h>
+
+enum {
+    SUBMISSIONS = 1024,
+    COMPLETIONS = 4096,
+    BUFFER_COUNT = 128,
+    BUFFER_SIZE = 16 * 1024,
+    BUFFER_RING_SIZE = 4096,
+    /* Spreads the buffers' first bytes over the cache's sets. */
+    BUFFER_STRIDE = BUFFER_SIZE + 1088,
+    MAPPING_SIZE = BUFFER_RING_SIZE + BUFFER_COUNT * BUFFER_STRIDE,
+    SEND_SIZE_MAX = 1 << 30,
+};
+
+/* A request's user_data is its handle's address plus one of these. A handle has at most one request
+ * of each sort in flight. */
+enum request { MULTISHOT, POLL_INPUT, POLL_OUTPUT, SEND, DOORBELL, CANCEL, REQUEST_MASK = 7 };
+
+/* handle->state */
+enum {
+    IN_FLIGHT = (1 << DOORBELL) - 1, /* a bit for each request */
+    STOPPING = 1 << 4,               /* the multishot request has been told to end */
+    DRAINED = 1 << 5,                /* poll before the next direct read */
+    /* How many small direct reads in a row it takes to go back to multishot. */
+    DIRECT_READ = 1 << 6,
+    DIRECT_READS = 7 * DIRECT_READ,
+    PEER_FINISHED = 1 << 9,
+};
+
+struct uring {
+    struct coax__backend backend;
+    struct io_uring ring;
+    struct io_uring_buf_ring *buffer_ring; /* the buffers follow it */
+    struct coax__doorbell *doorbell;
+};
+
+static struct uring *uring_of(struct coax__backend *backend) { return (struct uring *)backend; }
+
+static bool is_in_flight(const struct coax__handle *handle, enum request request) {
+    return handle->state & 1 << request;
+}
+
+static void check_entered(int result) {
+    if (result >= 0 || result == -ETIME || result == -EINTR) return;
+    if (result == -EAGAIN || result == -EBUSY) return; /* the requests stay queued */
+    coax__log("coax: io_uring_enter failed: %s", coax_strerror(result));
+    coax__abort();
+}
+
+static struct io_uring_sqe *queue_request(struct uring *self, struct coax__handle *handle,
+                                          enum request request) {
+    struct io_uring_sqe *entry;
+    while (!(entry = io_uring_get_sqe(&self->ring))) check_entered(io_uring_submit(&self->ring));
+    entry->user_data = (uintptr_t)handle | request;
+    if (handle) handle->state |= 1 << request;
+    return entry;
+}
+
+static void cancel(struct uring *self, struct coax__handle *handle, enum request request) {
+    struct io_uring_sqe *entry = queue_request(self, NULL, CANCEL);
+    io_uring_prep_cancel64(entry, (uintptr_t)handle | request, 0);
+    entry->flags |= IOSQE_CQE_SKIP_SUCCESS;
+}
+
+static void stop_multishot(struct uring *self, struct coax__handle *handle) {
+    if (!is_in_flight(handle, MULTISHOT) || handle->state & STOPPING) return;
+    handle->state |= STOPPING;
+    cancel(self, handle, MULTISHOT);
+}
+
+static void start_poll(struct uring *self, struct coax__handle *handle, enum request request) {
+    if (is_in_flight(handle, request)) return;
+    struct io_uring_sqe *entry = queue_request(self, handle, request);
+    /* The kernel adds POLLRDHUP to every poll. Once the peer has finished sending, a single poll
+     * for output would end at once, for nothing, again and again. */
+    if (request == POLL_OUTPUT && handle->state & PEER_FINISHED)
+        io_uring_prep_poll_multishot(entry, handle->descriptor, POLLOUT);
+    else
+        io_uring_prep_poll_add(entry, handle->descriptor, request == POLL_INPUT ? POLLIN : POLLOUT);
+}
+
+static void watch_doorbell(struct uring *self) {
+    io_uring_prep_poll_add(queue_request(self, NULL, DOORBELL), self->doorbell->descriptor, POLLIN);
+}
+
+static char *buffer_at(const struct uring *self, unsigned id) {
+    return (char *)self->buffer_ring + BUFFER_RING_SIZE + (size_t)id * BUFFER_STRIDE;
+}
+
+static void provide_buffer(struct uring *self, unsigned id) {
+    io_uring_buf_ring_add(self->buffer_ring, buffer_at(self, id), BUFFER_SIZE, (unsigned short)id,
+                          BUFFER_COUNT - 1, 0);
+    io_uring_buf_ring_advance(self->buffer_ring, 1);
+}
+
+/* Operations */
+
+static void start_receiving(struct uring *self, struct coax__handle *stream) {
+    struct io_uring_sqe *entry = queue_request(self, stream, MULTISHOT);
+    io_uring_prep_recv_multishot(entry, stream->descriptor, NULL, 0, 0);
+    entry->flags |= IOSQE_BUFFER_SELECT;
+    entry->buf_group = 0;
+    stream->state &= ~DRAINED;
+}
+
+static void note_direct_read(struct coax__handle *stream, size_t size, size_t capacity) {
+    if (size < capacity) stream->state |= DRAINED;
+    if (size >= BUFFER_SIZE) stream->state |= DIRECT_READS;
+    else stream->state -= DIRECT_READ;
+}
+
+static ptrdiff_t receive(struct coax__backend *backend, struct coax__handle *stream, void *buffer,
+                         size_t capacity) {
+    if (is_in_flight(stream, MULTISHOT) || is_in_flight(stream, POLL_INPUT)) return -EAGAIN;
+    bool is_socket = coax__is_socket(stream);
+    if (is_socket && !(stream->state & DIRECT_READS)) {
+        start_receiving(uring_of(backend), stream);
+        return -EAGAIN;
+    }
+    ptrdiff_t result =
+        stream->state & DRAINED ? -EAGAIN : coax__receive_now(stream, buffer, capacity);
+    if (result == -EAGAIN) start_poll(uring_of(backend), stream, POLL_INPUT);
+    else if (result > 0 && is_socket) note_direct_read(stream, (size_t)result, capacity);
+    return result;
+}
+
+static int start_send(struct coax__backend *backend, struct coax__handle *stream, coax_view bytes) {
+    struct uring *self = uring_of(backend);
+    size_t size = bytes.size < SEND_SIZE_MAX ? bytes.size : SEND_SIZE_MAX;
+    if (coax__is_socket(stream))
+        io_uring_prep_send(queue_request(self, stream, SEND), stream->descriptor, bytes.data, size,
+                           MSG_NOSIGNAL);
+    else start_poll(self, stream, POLL_OUTPUT);
+    return 0;
+}
+
+static int start_accepting(struct coax__backend *backend, struct coax__handle *listener) {
+    if (!is_in_flight(listener, MULTISHOT))
+        io_uring_prep_multishot_accept(queue_request(uring_of(backend), listener, MULTISHOT),
+                                       listener->descriptor, NULL, NULL,
+                                       SOCK_NONBLOCK | SOCK_CLOEXEC);
+    return -EAGAIN;
+}
+
+static int poll_once(struct coax__backend *backend, struct coax__handle *watch, int events) {
+    if (events & COAX_READABLE) start_poll(uring_of(backend), watch, POLL_INPUT);
+    if (events & COAX_WRITABLE) start_poll(uring_of(backend), watch, POLL_OUTPUT);
+    return -EAGAIN;
+}
+
+/* Completions */
+
+/* The request has ended without doing anything, and may be made again. */
+static bool is_void(int result) {
+    return result == -ECANCELED || result == -EAGAIN || result == -EINTR;
+}
+
+static void complete_receive(struct uring *self, struct coax__handle *stream, int result,
+                             unsigned flags) {
+    unsigned id = flags >> IORING_CQE_BUFFER_SHIFT;
+    if (result == -ENOBUFS || is_void(result)) {
+        stream->state |= DIRECT_READ; /* which needs no buffer, so it cannot starve */
+        coax_wake_all(&stream->waiters, 0);
+    } else if (!coax__on_received(stream, buffer_at(self, id), result) || result == BUFFER_SIZE) {
+        stream->state |= DIRECT_READS;
+        stop_multishot(self, stream);
+    }
+    if (flags & IORING_CQE_F_BUFFER) provide_buffer(self, id);
+}
+
+static void complete_accept(struct uring *self, struct coax__handle *listener, int result) {
+    if (is_void(result)) coax_wake_all(&listener->waiters, 0);
+    else if (!coax__on_accepted(listener, result)) stop_multishot(self, listener);
+}
+
+static void complete_watch(struct uring *self, struct coax__handle *watch, enum request request,
+                           int result) {
+    if (result < 0) {
+        coax_wake_all(&watch->waiters, is_void(result) ? 0 : result);
+        return;
+    }
+    int events = coax__from_poll_bits((unsigned)result);
+    if (result & POLLRDHUP) watch->state |= PEER_FINISHED;
+    if (events && is_in_flight(watch, request)) cancel(self, watch, request);
+    coax_wake_all(&watch->waiters, events);
+}
+
+static void complete_input_poll(struct coax__handle *stream, int result) {
+    stream->state &= ~DRAINED;
+    if (result < 0 && !is_void(result)) coax__on_received(stream, NULL, result);
+    else coax_wake_all(&stream->waiters, 0);
+}
+
+static void complete_send(struct coax__handle *stream, enum request request, int result) {
+    bool has_sent_nothing = is_void(result) || (request == POLL_OUTPUT && result > 0);
+    coax__on_sent(stream, has_sent_nothing ? 0 : result);
+}
+
+static void complete(struct uring *self, const struct io_uring_cqe *completion) {
+    enum request request = completion->user_data & REQUEST_MASK;
+    struct coax__handle *handle = (void *)(uintptr_t)(completion->user_data - request);
+    int result = completion->res;
+    if (request == DOORBELL) {
+        coax__doorbell_clear(self->doorbell);
+        watch_doorbell(self);
+    }
+    if (!handle) return;
+
+    if (!(completion->flags & IORING_CQE_F_MORE))
+        handle->state &= ~(request == MULTISHOT ? 1 << request | STOPPING : 1 << request);
+    if (handle->kind == COAX__WATCH) complete_watch(self, handle, request, result);
+    else if (handle->kind == COAX__LISTENER) complete_accept(self, handle, result);
+    else if (request == MULTISHOT) complete_receive(self, handle, result, completion->flags);
+    else if (request == POLL_INPUT) complete_input_poll(handle, result);
+    else complete_send(handle, request, result);
+}
+
+static int enter(struct io_uring *ring, int64_t timeout_ns) {
+    if (!timeout_ns) return io_uring_submit_and_get_events(ring);
+    if (timeout_ns == COAX_NEVER) return io_uring_submit_and_wait(ring, 1);
+    struct __kernel_timespec timeout = {timeout_ns / COAX_SECOND, timeout_ns % COAX_SECOND};
+    struct io_uring_cqe *first;
+    return io_uring_submit_and_wait_timeout(ring, &first, 1, &timeout, NULL);
+}
+
+static void wait_for_completions(struct coax__backend *backend, int64_t timeout_ns) {
+    struct uring *self = uring_of(backend);
+    check_entered(enter(&self->ring, timeout_ns));
+    struct io_uring_cqe *completion;
+    unsigned head;
+    unsigned count = 0;
+    io_uring_for_each_cqe(&self->ring, head, completion) {
+        complete(self, completion);
+        count++;
+    }
+    io_uring_cq_advance(&self->ring, count);
+}
+
+/* Every request here waits by polling, so the kernel's verdict on it comes without delay. The
+ * cancel is repeated because it can miss a request that is just being retried. */
+static void detach(struct coax__backend *backend, struct coax__handle *handle) {
+    while (handle->state & IN_FLIGHT) {
+        for (enum request request = MULTISHOT; request <= SEND; request++)
+            if (is_in_flight(handle, request)) cancel(uring_of(backend), handle, request);
+        wait_for_completions(backend, COAX_MILLISECOND);
+    }
+    handle->state = 0;
+}
+
+/* Starting and ending */
+
+static void close_uring(struct coax__backend *backend) {
+    struct uring *self = uring_of(backend);
+    /* Left to the ring's own ending, sockets would stay open for a while after the process. */
+    struct io_uring_sync_cancel_reg all = {.flags = IORING_ASYNC_CANCEL_ANY, .timeout = {1, 0}};
+    io_uring_register_sync_cancel(&self->ring, &all);
+    io_uring_get_events(&self->ring);
+    io_uring_queue_exit(&self->ring);
+    if (self->buffer_ring) munmap(self->buffer_ring, MAPPING_SIZE);
+    coax__release(self, sizeof *self);
+}
+
+static int set_up_buffers(struct uring *self) {
+    void *mapping =
+        mmap(NULL, MAPPING_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED) return -errno;
+    /* Most of a buffer is never touched, and should cost nothing. */
+    madvise(mapping, MAPPING_SIZE, MADV_NOHUGEPAGE);
+    self->buffer_ring = mapping;
+    for (unsigned id = 0; id < BUFFER_COUNT; id++) provide_buffer(self, id);
+    struct io_uring_buf_reg ring = {.ring_addr = (uintptr_t)mapping, .ring_entries = BUFFER_COUNT};
+    return io_uring_register_buf_ring(&self->ring, &ring, 0);
+}
+
+int coax__open_uring(struct coax__backend **out, struct coax__doorbell *doorbell) {
+    /* DEFER_TASKRUN is the newest feature used here (Linux 6.1), so asking for it probes for all.
+     */
+    struct io_uring_params parameters = {
+        .flags = IORING_SETUP_CQSIZE | IORING_SETUP_SUBMIT_ALL | IORING_SETUP_SINGLE_ISSUER |
+                 IORING_SETUP_DEFER_TASKRUN,
+        .cq_entries = COMPLETIONS,
+    };
+    struct io_uring ring;
+    int error = io_uring_queue_init_params(SUBMISSIONS, &ring, &parameters);
+    if (error) return error;
+    struct uring *self = coax__allocate(sizeof *self, _Alignof(struct uring));
+    *self = (struct uring){
+        .backend = {.batches_sends = true,
+                    .receive = receive,
+                    .start_send = start_send,
+                    .accept = start_accepting,
+                    .poll = poll_once,
+                    .detach = detach,
+                    .wait = wait_for_completions,
+                    .close = close_uring},
+        .ring = ring,
+        .doorbell = doorbell,
+    };
+    error = set_up_buffers(self);
+    if (error) {
+        close_uring(&self->backend);
+        return error;
+    }
+    watch_doorbell(self);
+    *out = &self->backend;
+    return 0;
+}

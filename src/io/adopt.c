@@ -1,0 +1,46 @@
+/* Streams over descriptors that the program already has. */
+#define _GNU_SOURCE
+#include "io/socket.h"
+#include "io/stream.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Returns the kind, or an error. */
+static int classify(int descriptor) {
+    struct stat status;
+    co_try coax__int_or_errno(fstat(descriptor, &status));
+    if (S_ISSOCK(status.st_mode)) return coax__adopt_socket(descriptor);
+    if (S_ISFIFO(status.st_mode)) return COAX__PIPE;
+    return isatty(descriptor) ? COAX__TERMINAL : COAX__FILE;
+}
+
+/* O_NONBLOCK belongs to the open file, which stdio and the shell share. Opening the pipe or the
+ * terminal anew gives one that nobody shares. Returns a descriptor, or -1 if that is not allowed.
+ */
+static int reopen(int descriptor) {
+    char path[sizeof "/proc/self/fd/-2147483648"];
+    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
+    int mode = fcntl(descriptor, F_GETFL) & O_ACCMODE;
+    return open(path, mode | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+}
+
+static int copy_standard_descriptor(int descriptor, int kind) {
+    int copy = kind == COAX__PIPE || kind == COAX__TERMINAL ? reopen(descriptor) : -1;
+    if (copy >= 0) return copy;
+    return coax__int_or_errno(fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+}
+
+int coax_adopt(coax_stream **out, int descriptor) {
+    *out = NULL;
+    co_try coax__start_io();
+    int kind = co_try classify(descriptor);
+    bool is_standard = descriptor <= STDERR_FILENO;
+    if (is_standard) descriptor = co_try copy_standard_descriptor(descriptor, kind);
+    int error = coax__make_non_blocking(descriptor);
+    if (!error) *out = coax__new_stream(descriptor, kind);
+    else if (is_standard) close(descriptor);
+    return error;
+}

@@ -1,0 +1,88 @@
+/* Joins the back end to the scheduler. */
+#include "io/driver.h"
+
+#include "io/stream.h"
+
+#include <unistd.h>
+
+static int64_t time_until(int64_t deadline) {
+    if (deadline == 0 || deadline == COAX_NEVER) return deadline;
+    int64_t now = coax_now();
+    return deadline > now ? deadline - now : 0;
+}
+
+static void end_turn(struct coax__driver *driver, int64_t deadline) {
+    struct coax__io *io = (struct coax__io *)driver;
+    coax__release_held_output(io);
+    int64_t trim_at = coax__trim_buffers(&io->buffers);
+    if (deadline > trim_at) deadline = trim_at;
+    if (coax_has_waiters(&io->batch) || coax__thread_loop->ready.head) deadline = 0;
+
+    io->requests_unanswered = 0;
+    io->backend->wait(io->backend, time_until(deadline));
+    coax_wake_all(&io->batch, 0);
+    /* A lone reply is cheaper to send directly. */
+    if (io->requests_unanswered == 1) io->requests_unanswered = 0;
+}
+
+static void finish_sending(struct coax__io *io) {
+    int64_t deadline = coax_now() + COAX__CLOSE_TIMEOUT_NS;
+    coax__release_held_output(io);
+    for (int64_t left; io->sends_in_flight && (left = time_until(deadline));)
+        io->backend->wait(io->backend, left);
+}
+
+static void end_io(struct coax__driver *driver) {
+    struct coax__io *io = (struct coax__io *)driver;
+    /* A forked child that exits shares the back end with its parent, and must leave it alone. */
+    if (io->process_id != getpid()) return;
+    finish_sending(io);
+    io->backend->close(io->backend);
+    coax__empty_buffer_cache(&io->buffers);
+    coax__release(io, sizeof *io);
+}
+
+int coax__start_io(void) {
+    static uint16_t last_loop_id; /* atomic */
+    struct coax__loop *loop = coax__this_loop();
+    if (loop->driver) return 0;
+    co_try coax__open_doorbell(loop);
+    struct coax__backend *backend;
+    co_try coax__open_backend(&backend, &loop->doorbell);
+
+    struct coax__io *io = coax__allocate(sizeof *io, _Alignof(struct coax__io));
+    *io = (struct coax__io){
+        .driver = {.wait = end_turn, .close = end_io},
+        .backend = backend,
+        .loop_id = __atomic_add_fetch(&last_loop_id, 1, __ATOMIC_RELAXED),
+        .process_id = getpid(),
+    };
+    coax__list_init(&io->held_streams);
+    loop->driver = &io->driver;
+    return 0;
+}
+
+const char *coax_backend(void) { return coax__start_io() ? NULL : coax__this_backend()->name; }
+
+void coax__abort_foreign_use(void) {
+    coax__log("coax: a stream, listener or watch was used outside the loop that made it");
+    coax__abort();
+}
+
+void coax__begin_closing(struct coax__handle *handle) {
+    coax__check_loop(handle);
+    handle->closed = true;
+    coax_wake_all(&handle->waiters, -EBADF);
+}
+
+void coax__detach(struct coax__handle *handle) {
+    struct coax__backend *backend = coax__this_backend();
+    backend->detach(backend, handle);
+}
+
+void coax__close_descriptor(struct coax__handle *handle) {
+    if (handle->descriptor < 0) return;
+    coax__detach(handle);
+    close(handle->descriptor);
+    handle->descriptor = -1;
+}

@@ -1,0 +1,26 @@
+/* Inside a listener. */
+#ifndef COAX_IO_LISTENER_H
+#define COAX_IO_LISTENER_H
+
+#include "io/driver.h"
+
+struct coax_listener {
+    struct coax__handle handle;
+    struct coax__buffer *accepted; /* descriptors that the back end delivered ahead of a call */
+    int error;                     /* delivered likewise, and given out after them */
+    unsigned acceptors;
+    enum coax__kind stream_kind;
+    bool owns_file;
+    int64_t quiet_until; /* about faults */
+};
+
+/* Takes the first of listener->accepted. */
+int coax__take_accepted(coax_listener *listener);
+
+/* All of closing but freeing. It may be done twice. */
+void coax__stop_listening(coax_listener *listener);
+
+/* For the owner, and for whoever has called coax__add_user. */
+void coax__leave_listener(coax_listener *listener);
+
+#endif

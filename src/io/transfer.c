@@ -1,0 +1,83 @@
+/* Writes whose bytes come from a file or from another stream. */
+#define _GNU_SOURCE
+#include "io/stream.h"
+
+#include "backend/direct.h"
+
+#include <unistd.h>
+
+/* Bounds the time that one call keeps the loop. */
+enum { SENDFILE_SIZE_MAX = 256 * 1024 };
+
+struct file_source {
+    struct coax__source source;
+    int file;
+    uint64_t offset;
+};
+
+static size_t next_size(const struct coax__source *source, size_t size_max) {
+    return source->left < size_max ? (size_t)source->left : size_max;
+}
+
+static int advance(struct file_source *self, ptrdiff_t result) {
+    if (result <= 0) return result ? (int)result : -ENODATA;
+    self->offset += (size_t)result;
+    self->source.left -= (size_t)result;
+    return 0;
+}
+
+static int send_from_file(struct coax__source *source, const struct coax__handle *stream) {
+    struct file_source *self = (struct file_source *)source;
+    ptrdiff_t result =
+        coax__sendfile_now(stream, self->file, self->offset, next_size(source, SENDFILE_SIZE_MAX));
+    /* Not every pair of descriptors has sendfile, but each can be copied between. */
+    return advance(self, result == -EINVAL ? -EAGAIN : result);
+}
+
+static int copy_from_file(struct coax__source *source, struct coax__buffer **to, size_t size_max) {
+    struct file_source *self = (struct file_source *)source;
+    char *scratch = coax__scratch_buffer()->bytes;
+    ptrdiff_t result = coax__or_errno(
+        pread64(self->file, scratch, next_size(source, size_max), (off64_t)self->offset));
+    if (result > 0) coax__append(to, (coax_view){scratch, (size_t)result});
+    return advance(self, result);
+}
+
+co_async int coax_sendfile(coax_stream *s, int file, uint64_t offset, uint64_t size) {
+    coax__add_user(&s->handle);
+    co_defer coax__leave_stream(s);
+    co_try co_await coax__checkpoint(&s->handle);
+    struct file_source self = {
+        .source = {.send = send_from_file, .copy = copy_from_file, .left = size},
+        .file = file,
+        .offset = offset,
+    };
+    return co_await coax__write_from(s, &self.source);
+}
+
+/* Returns -ENODATA at the end of the input, or another error. */
+static co_async int copy_all(coax_stream *to, coax_stream *from, int64_t *total) {
+    co_try co_await coax__checkpoint(&from->handle);
+    while (!to->handle.closed) {
+        coax_view bytes = coax__view_of(from->input);
+        if (!bytes.size) {
+            co_try co_await coax__fill(from);
+            continue;
+        }
+        co_try co_await coax_write(to, bytes.data, bytes.size);
+        coax_consume(from, bytes.size);
+        *total += (int64_t)bytes.size;
+    }
+    return -EBADF;
+}
+
+co_async int64_t coax_copy(coax_stream *to, coax_stream *from) {
+    co_try coax__begin_read(from);
+    co_defer coax__end_read(from);
+    coax__add_user(&to->handle);
+    co_defer coax__leave_stream(to);
+    int64_t total = 0;
+    int end = co_await copy_all(to, from, &total);
+    if (to->handle.closed || from->handle.closed) return -EBADF;
+    return end == -ENODATA ? total : end;
+}

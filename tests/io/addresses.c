@@ -1,0 +1,172 @@
+/* Addresses, listeners of each family, and socket options. */
+#include "support.h"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/un.h>
+
+static co_async void bad_addresses(void) {
+    static const char *const bad[] = {
+        "",
+        "127.0.0.1",
+        "127.0.0.1:",
+        ":80",
+        "127.0.0.1:65536",
+        "127.0.0:80",
+        "127.0.0.1:-1",
+        "127.0.0.1:8x",
+        "::1:80",
+        "[::1]",
+        "[::1:80",
+        "[]:80",
+        "[:80",
+        "host.invalid:80",
+        "unix:",
+    };
+    coax_listener *listener;
+    coax_stream *stream;
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++) {
+        CHECK_EQ(-EINVAL, coax_listen(&listener, bad[i]));
+        CHECK_EQ(-EINVAL, co_await coax_connect(&stream, bad[i]));
+        CHECK(!listener && !stream);
+    }
+    char path[200] = "unix:";
+    memset(path + 5, 'x', 150);
+    CHECK_EQ(-ENAMETOOLONG, coax_listen(&listener, path));
+    CHECK_EQ(-ENODEV, coax_listen(&listener, "[fe80::1%no-such]:0"));
+}
+
+/* Returns the address that the server sees the client at. */
+static co_async coax_address meet(coax_listener *listener, const char *address) {
+    struct pair pair;
+    CHECK_EQ(0, co_await coax_connect(&pair.near, address));
+    CHECK_EQ(0, co_await coax_accept(listener, &pair.far));
+    coax_address local;
+    coax_address peer;
+    CHECK_EQ(0, coax_peer_address(pair.near, &peer));
+    CHECK_TEXT(address, peer.text);
+    CHECK_EQ(0, coax_local_address(pair.near, &local));
+    CHECK_EQ(0, coax_peer_address(pair.far, &peer));
+    CHECK_TEXT(local.text, peer.text);
+    co_await say(pair.near, "hello");
+    co_await hear(pair.far, "hello");
+    co_await close_pair(pair);
+    return peer;
+}
+
+static co_async void ip(const char *wanted, const char *host) {
+    coax_address address;
+    coax_listener *listener = listening(wanted, &address);
+    coax_listener *second;
+    CHECK_EQ(-EADDRINUSE, coax_listen(&second, address.text));
+    sprintf(address.text, "%s:%d", host, coax_listener_port(listener));
+    coax_address client = co_await meet(listener, address.text);
+    CHECK(strncmp(client.text, host, strlen(host)) == 0);
+    coax_listener_close(listener);
+    coax_stream *stream;
+    CHECK_EQ(-ECONNREFUSED, co_await coax_connect(&stream, address.text));
+}
+
+static co_async void unix_file(void) {
+    char folder[] = "/tmp/coax-test-XXXXXX";
+    struct sockaddr_un path = {.sun_family = AF_UNIX};
+    char wanted[128];
+    sprintf(path.sun_path, "%s/socket", mkdtemp(folder));
+    sprintf(wanted, "unix:%s", path.sun_path);
+
+    coax_listener *listener;
+    close(creat(path.sun_path, 0600));
+    CHECK_EQ(-EADDRINUSE, coax_listen(&listener, wanted));
+    CHECK_EQ(0, unlink(path.sun_path));
+
+    int crashed = socket(AF_UNIX, SOCK_STREAM, 0);
+    CHECK_EQ(0, bind(crashed, (struct sockaddr *)&path, sizeof path));
+    close(crashed);
+    CHECK_EQ(0, coax_listen(&listener, wanted));
+    coax_listener *second;
+    CHECK_EQ(-EADDRINUSE, coax_listen(&second, wanted));
+    CHECK_EQ(0, coax_listener_port(listener));
+    coax_address client = co_await meet(listener, wanted);
+    CHECK_TEXT("unix:", client.text);
+    coax_listener_close(listener);
+    CHECK_EQ(0, rmdir(folder));
+}
+
+static co_async void unix_abstract(void) {
+    char wanted[64];
+    sprintf(wanted, "unix:@coax-test-%d", (int)getpid());
+    coax_address address;
+    coax_listener *listener = listening(wanted, &address);
+    CHECK_TEXT(wanted, address.text);
+    co_await meet(listener, wanted);
+    coax_listener_close(listener);
+}
+
+static co_async void adopted_listener_with_a_full_backlog(void) {
+    int descriptor = socket(AF_UNIX, SOCK_STREAM, 0);
+    struct sockaddr any_name = {.sa_family = AF_UNIX};
+    CHECK_EQ(0, bind(descriptor, &any_name, sizeof any_name.sa_family));
+    coax_listener *listener;
+    CHECK_EQ(-EINVAL, coax_listener_adopt(&listener, descriptor));
+    CHECK_EQ(0, listen(descriptor, 0));
+    CHECK_EQ(0, coax_listener_adopt(&listener, descriptor));
+    coax_address address;
+    CHECK_EQ(0, coax_listener_address(listener, &address));
+    struct pair pairs[3];
+    co_scope {
+        for (int i = 0; i < 3; i++) co_spawn coax_connect(&pairs[i].near, address.text);
+        for (int i = 0; i < 3; i++) CHECK_EQ(0, co_await coax_accept(listener, &pairs[i].far));
+    }
+    for (int i = 0; i < 3; i++) co_await close_pair(pairs[i]);
+    coax_listener_close(listener);
+}
+
+static int option(const coax_stream *stream, int level, int name) {
+    int value;
+    socklen_t size = sizeof value;
+    CHECK_EQ(0, getsockopt(coax_descriptor(stream), level, name, &value, &size));
+    return value;
+}
+
+static co_async void options(void) {
+    struct pair pair = co_await open_pair(TCP);
+    CHECK(option(pair.near, IPPROTO_TCP, TCP_NODELAY) &&
+          option(pair.far, IPPROTO_TCP, TCP_NODELAY));
+    CHECK(fcntl(coax_descriptor(pair.far), F_GETFD) & FD_CLOEXEC);
+    CHECK_EQ(0, coax_set_option(pair.far, COAX_NO_DELAY, 0));
+    CHECK_EQ(0, option(pair.far, IPPROTO_TCP, TCP_NODELAY));
+    CHECK_EQ(0, coax_set_option(pair.far, COAX_KEEP_ALIVE, 90 * COAX_SECOND));
+    CHECK_EQ(1, option(pair.far, SOL_SOCKET, SO_KEEPALIVE));
+    CHECK_EQ(90, option(pair.far, IPPROTO_TCP, TCP_KEEPIDLE));
+    CHECK_EQ(0, coax_set_option(pair.far, COAX_KERNEL_RECEIVE_BUFFER, 20000));
+    CHECK_EQ(40000, option(pair.far, SOL_SOCKET, SO_RCVBUF));
+    CHECK_EQ(0, coax_set_option(pair.far, COAX_KERNEL_SEND_BUFFER, 30000));
+    CHECK_EQ(60000, option(pair.far, SOL_SOCKET, SO_SNDBUF));
+    CHECK_EQ(-EINVAL, coax_set_option(pair.far, COAX_READ_LIMIT, -1));
+    CHECK_EQ(-EINVAL, coax_set_option(pair.far, COAX_KERNEL_SEND_BUFFER, INT64_MAX));
+    co_await close_pair(pair);
+}
+
+static co_async void not_a_stream(void) {
+    coax_stream *stream;
+    int datagrams = socket(AF_INET, SOCK_DGRAM, 0);
+    CHECK_EQ(-EPROTOTYPE, coax_adopt(&stream, datagrams));
+    CHECK_EQ(0, close(datagrams));
+    CHECK_EQ(-EBADF, coax_adopt(&stream, datagrams));
+    CHECK_EQ(0, co_await coax_close(stream));
+}
+
+int main(void) {
+    RUN(bad_addresses());
+    RUN(ip("127.0.0.1:0", "127.0.0.1"));
+    RUN(ip("localhost:0", "127.0.0.1"));
+    if (has_ipv6()) {
+        RUN(ip("[::1]:0", "[::1]"));
+        RUN(ip("[::ffff:127.0.0.1]:0", "127.0.0.1"));
+    }
+    RUN(unix_file());
+    RUN(unix_abstract());
+    RUN(adopted_listener_with_a_full_backlog());
+    RUN(options());
+    RUN(not_a_stream());
+}
