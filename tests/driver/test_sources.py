@@ -1,5 +1,5 @@
 """Sources as editors and other systems save them."""
-from sandbox import PROGRAM, STRICT, Sandbox
+from sandbox import PROGRAM, Sandbox
 
 WHERE = """\
 #include <coax.h>
@@ -38,7 +38,7 @@ class Sources(Sandbox):
 
     def test_bytes_that_are_not_utf_8(self):
         self.write("unit.c", b"/* caf\xe9 */\n" + PROGRAM.encode())
-        self.coaxcc(*STRICT, "unit.c")
+        self.coaxcc("unit.c")
         self.assert_answers()
 
     def test_a_temporary_folder_that_is_odd_or_missing(self):

@@ -1,9 +1,11 @@
 #include "outputs.h"
 
+#include "process.h"
 #include "scratch.h"
 
 #include <errno.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -68,16 +70,31 @@ static void name_gcc_side_files(const struct command *command, const struct argu
                   ".c");
 }
 
-static void name_clang_side_files(const struct command *command, const struct argument *input,
-                                  struct words *words) {
+/* From version 17, `clang a.c -o d/prog` writes d/prog-a.gcno instead of a.gcno. */
+static const char *clang_side_stem(const struct command *command, const struct argument *input) {
+    struct words question = {0};
+    words_add(&question, "-dumpversion");
+    const char *answer = scratch_path("version");
+    process_capture(command, &question, answer);
+    if (strtol(file_read(answer).bytes, NULL, 10) < 17) return outputs_stem(input);
+    return driver_format("%s-%s", command->output ? command->output : "a", outputs_stem(input));
+}
+
+static const char *absolute(const char *path) {
+    if (path[0] == '/') return path;
     char directory[PATH_MAX];
     if (!getcwd(directory, sizeof directory)) driver_fail("working directory: %s", strerror(errno));
-    const char *stem = outputs_stem(input);
+    return driver_format("%s/%s", directory, path);
+}
+
+static void name_clang_side_files(const struct command *command, const struct argument *input,
+                                  struct words *words) {
+    if (!command_last(command, COVERAGE_NOTES " " COVERAGE_COUNTS " -gsplit-dwarf")) return;
+    const char *stem = clang_side_stem(command, input);
     if (command_last(command, COVERAGE_NOTES))
         WORDS_ADD(words, "-Xclang", driver_format("-coverage-notes-file=%s.gcno", stem));
     if (command_last(command, COVERAGE_COUNTS))
-        WORDS_ADD(words, "-Xclang",
-                  driver_format("-coverage-data-file=%s/%s.gcda", directory, stem));
+        WORDS_ADD(words, "-Xclang", driver_format("-coverage-data-file=%s.gcda", absolute(stem)));
     if (command_last(command, "-gsplit-dwarf")) {
         const char *path = driver_format("%s.dwo", stem);
         WORDS_ADD(words, "-Xclang", "-split-dwarf-file", "-Xclang", path);
