@@ -5,7 +5,7 @@ examples=$1/examples
 
 "$examples/echo" &
 server=$!
-trap 'kill "$server" 2>/dev/null' EXIT
+trap '{ kill "$server" && wait "$server"; } 2>/dev/null || :' EXIT
 trap 'exit 130' INT TERM
 echo "Started $examples/echo on 127.0.0.1:7000, as process $server."
 

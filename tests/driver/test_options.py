@@ -123,6 +123,11 @@ class Options(Sandbox):
         self.succeed(self.compiler, "-O2", "plain.c", "-o", "theirs")
         self.succeed("cmp", "ours", "theirs")
 
+    def test_a_file_without_keywords_finds_the_headers(self):
+        self.write("plain.c", "#if !__has_include(<coax.h>)\n#error\n#endif\n" + PLAIN)
+        self.coaxcc("plain.c")
+        self.assert_answers()
+
     def test_questions(self):
         self.assertIn("--emit-c", self.coaxcc("--help"))
         version = self.coaxcc("--version")

@@ -17,7 +17,9 @@ static const struct rule {
     size_t operands;
     const char *patterns;
 } rules[] = {
+    /* A precompiled header holds the editor view, so its source is read instead. */
     {NO_STAGE, 1, "-include-pch"},
+    {NO_STAGE, 0, "-Winvalid-pch"},
     {SOURCE_STAGES, 0, "-undef -nostdinc -Wp,* -finput-charset=* -H"},
     {SOURCE_STAGES, 1,
      "-D* -U* -I* -A* -include* -imacros* -isystem* -iquote* -idirafter* -iprefix* "
@@ -118,6 +120,7 @@ static struct argument parse_input(const char *path, const char *language) {
     const char *type = match(language, "none") ? path_extension(path) : language;
     if (match(type, "c .c")) input.kind = ARGUMENT_SOURCE;
     if (match(type, "cpp-output .i")) input.kind = ARGUMENT_PREPROCESSED;
+    if (match(type, "c-header c++-header .h .hpp")) input.kind = ARGUMENT_HEADER;
     return input;
 }
 

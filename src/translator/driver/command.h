@@ -28,6 +28,7 @@ enum argument_kind {
     ARGUMENT_OPTION,
     ARGUMENT_SOURCE,       /* C */
     ARGUMENT_PREPROCESSED, /* C that has been through -E */
+    ARGUMENT_HEADER,
     ARGUMENT_OTHER_INPUT,
     ARGUMENT_DONE, /* an input that needs nothing more */
 };

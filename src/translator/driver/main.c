@@ -136,24 +136,22 @@ static struct words remaining_arguments(const struct command *command) {
     return words;
 }
 
-/* Without a source or an object, the command is a question such as -dumpversion. A header is
- * precompiled, not linked. */
+static size_t count_headers(const struct command *command) {
+    return count_inputs(command, ARGUMENT_HEADER);
+}
+
+/* Without an input, the command is a question such as -dumpversion. A header is precompiled. */
 static bool links(const struct command *command) {
-    for (size_t i = 0; command->goal == GOAL_LINK && i < command->argument_count; i++) {
-        const struct argument *argument = &command->arguments[i];
-        if (argument->kind != ARGUMENT_OPTION && !strstr(argument->language, "-header") &&
-            strcmp(path_extension(argument->path), ".h") != 0)
-            return true;
-    }
-    return false;
+    return command->goal == GOAL_LINK && command->input_count > count_headers(command);
 }
 
 static int run_remaining(const struct command *command, bool has_built_sources) {
     struct words words = remaining_arguments(command);
-    if (command->goal == GOAL_PREPROCESS) {
+    bool lists = command->goal == GOAL_PREPROCESS;
+    /* Not every header of coax's brings the keywords with it. */
+    if (lists || count_inputs(command, ARGUMENT_SOURCE) || count_headers(command))
         installation_add_headers(&words);
-        words_add(&words, "-DCOAX__TRANSLATE");
-    }
+    if (lists) words_add(&words, "-DCOAX__TRANSLATE");
     if (has_built_sources && command->uses_clang) words_add(&words, "-Qunused-arguments");
     if (links(command)) installation_add_runtime(command, &words);
     return process_run(command, &words);
