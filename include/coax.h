@@ -12,6 +12,12 @@
 #include <coax/scope.h>
 #include <coax/task.h>
 
+#include <coax/channel.h>
+#include <coax/jobs.h>
+#include <coax/select.h>
+#include <coax/sync.h>
+#include <coax/ticker.h>
+
 #include <coax/net.h>
 #include <coax/process.h>
 #include <coax/server.h>

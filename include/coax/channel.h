@@ -1,0 +1,160 @@
+/* Typed channels: queues of items between tasks.
+ *
+ *     coax_channel(int) numbers = coax_channel_new(int, 16);
+ *     co_defer coax_channel_free(numbers);
+ *     co_try co_await coax_channel_send(numbers, 42);
+ *
+ * Items are copied, and arrive in order. Tasks that wait are served first come, first served. The
+ * macros check the item's type and evaluate each argument once.
+ *
+ * Threads: a channel belongs to one thread. */
+#ifndef COAX_CHANNEL_H
+#define COAX_CHANNEL_H
+
+#include <coax/await.h>
+
+/* A channel of T, which is any complete type but an array. It is an opaque pointer, shaped only so
+ * that the compiler checks T. */
+#define coax_channel(T) __typeof__(__typeof__(T)(*)[3])
+
+/* Makes a channel that holds up to `capacity` items. With 0 it is a rendezvous: a send waits until
+ * a receiver has the item.
+ * Returns:   never NULL; the out-of-memory handler deals with failure.
+ * Ownership: the caller's, until coax_channel_free. */
+#define coax_channel_new(T, capacity) ((coax_channel(T))coax__new_channel(sizeof(T), capacity))
+
+/* Sends a value, waiting while the channel is full.
+ * Returns:   0; -EPIPE if the channel is closed first; -ECANCELED or -ETIMEDOUT.
+ * Ownership: the value is copied at once, also under co_spawn and co_task.
+ * Cancel:    safe. After any error the item was not sent. */
+#define coax_channel_send(channel, ...)                                                            \
+    coax__channel_send(COAX__WITH_ITEM(coax__wrap_item, channel, __VA_ARGS__), sizeof **(channel))
+
+/* Receives the oldest item into *out, waiting while the channel is empty.
+ * Returns:   0; -EPIPE once it is closed and empty; -ECANCELED or -ETIMEDOUT.
+ * Ownership: out is borrowed until the call completes.
+ * Cancel:    safe. After any error no item was taken. */
+#define coax_channel_receive(channel, out)                                                         \
+    coax__channel_receive(COAX__CHANNEL(channel), COAX__ITEM_PLACE(channel, out),                  \
+                          sizeof **(channel))
+
+/* The same without waiting, for plain functions too. They take no notice of cancellation.
+ * Returns: 0; -EAGAIN instead of waiting; -EPIPE. */
+#define coax_channel_try_send(channel, ...) COAX__WITH_ITEM(coax__try_send, channel, __VA_ARGS__)
+#define coax_channel_try_receive(channel, out)                                                     \
+    coax__try_get(COAX__CHANNEL(channel), COAX__ITEM_PLACE(channel, out))
+
+/* Fails all sends, those that wait included. The items in the channel can still be received.
+ * Closing again, or closing NULL, does nothing. */
+#define coax_channel_close(channel) coax__close_channel(COAX__CHANNEL(channel))
+
+/* Closes the channel, drops its items and frees it; NULL is allowed. Calls in progress end without
+ * touching it again, but no new one may begin. */
+#define coax_channel_free(channel) coax__free_channel(COAX__CHANNEL(channel))
+
+/* The rest is not API. */
+
+#define COAX__CHANNEL(channel)                                                                     \
+    ((coax__channel *)(void *)__extension__ _Generic((channel), coax_channel(**(channel))          \
+                                                     : (channel)))
+#define COAX__ITEM_PLACE(channel, place)                                                           \
+    (__extension__ _Generic((place), __typeof__(**(channel)) * : (place)))
+
+/* The copy's block ends before any suspension, so it stays out of the pool. */
+#define COAX__WITH_ITEM(function, channel, ...)                                                    \
+    (__extension__({                                                                               \
+        __typeof__(**(channel)) coax__item = (__VA_ARGS__);                                        \
+        function(COAX__CHANNEL(channel), &coax__item, sizeof coax__item);                          \
+    }))
+
+/* Who waits to send, or to receive. Every task came before every case. */
+typedef struct coax__line {
+    coax_waitlist tasks;
+    coax__link cases; /* of selects */
+} coax__line;
+
+typedef struct coax__channel {
+    size_t count, oldest, capacity;
+    /* Only the buffer is involved in a send while count < send_below, and in a receive while
+     * count > receive_above. */
+    size_t send_below, receive_above;
+    size_t item_size;
+    coax__line senders, receivers;
+    coax__link close_cases;
+    coax__link boxes; /* of sends that have not begun */
+    uint32_t random;
+    _Bool closed;
+    char items[];
+} coax__channel;
+
+/* An item on its way to a send: its own bytes if they fit in a pointer, else a box with a copy. */
+typedef struct coax__parcel {
+    coax__channel *channel;
+    void *content;
+} coax__parcel;
+
+void *coax__new_channel(size_t item_size, size_t capacity);
+void coax__close_channel(coax__channel *channel);
+void coax__free_channel(coax__channel *channel);
+int coax__try_put(coax__channel *channel, const void *item);
+int coax__try_get(coax__channel *channel, void *out);
+void *coax__box_item(coax__channel *channel, const void *item);
+co_async int coax__put_box(coax__channel *channel, void *content);
+co_async int coax__put(coax__channel *channel, void *content);
+co_async int coax__get(coax__channel *channel, void *out);
+
+COAX__INLINE int coax__try_send(coax__channel *channel, const void *item, size_t size) {
+    (void)size;
+    return coax__try_put(channel, item);
+}
+
+COAX__INLINE coax__parcel coax__wrap_item(coax__channel *channel, const void *item, size_t size) {
+    coax__parcel parcel = {0, 0};
+    parcel.channel = channel;
+    if (size > sizeof parcel.content) parcel.content = coax__box_item(channel, item);
+    else __builtin_memcpy(&parcel.content, item, size);
+    return parcel;
+}
+
+/* Each returns the place of the item that it adds to the buffer, or removes from it. */
+COAX__INLINE void *coax__push_item(coax__channel *channel, size_t size) {
+    size_t index = channel->oldest + channel->count++;
+    if (index >= channel->capacity) index -= channel->capacity;
+    return channel->items + index * size;
+}
+
+COAX__INLINE void *coax__pop_item(coax__channel *channel, size_t size) {
+    size_t index = channel->oldest;
+    channel->oldest = index + 1 == channel->capacity ? 0 : index + 1;
+    channel->count--;
+    return channel->items + index * size;
+}
+
+COAX__INLINE void coax__push_content(coax__channel *channel, void *content, size_t size) {
+    __builtin_memcpy(coax__push_item(channel, size), &content,
+                     size < sizeof content ? size : sizeof content);
+}
+
+/* Passes a coax_checkpoint that would neither fail nor yield, or else returns 0. */
+COAX__INLINE int coax__pass_checkpoint(coax__context *cx) {
+    return !COAX__UNLIKELY(cx->scope->status) && !COAX__UNLIKELY(--cx->fuel < 0);
+}
+
+static __inline__ co_async int coax__channel_send(coax__parcel parcel, size_t size) {
+    coax__channel *channel = parcel.channel;
+    if (size > sizeof parcel.content) return co_await coax__put_box(channel, parcel.content);
+    if (channel->count >= channel->send_below || !coax__pass_checkpoint(coax__cx))
+        return co_await coax__put(channel, parcel.content);
+    coax__push_content(channel, parcel.content, size);
+    return 0;
+}
+
+static __inline__ co_async int coax__channel_receive(coax__channel *channel, void *out,
+                                                     size_t size) {
+    if (channel->count <= channel->receive_above || !coax__pass_checkpoint(coax__cx))
+        return co_await coax__get(channel, out);
+    __builtin_memcpy(out, coax__pop_item(channel, size), size);
+    return 0;
+}
+
+#endif

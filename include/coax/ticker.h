@@ -1,0 +1,26 @@
+/* Doing something at a steady rate.
+ *
+ *     coax_ticker ticker = {.period = COAX_SECOND};
+ *     for (;;) { co_try co_await coax_tick(&ticker); ... }
+ *
+ * Threads: one, and one task at a time. */
+#ifndef COAX_TICKER_H
+#define COAX_TICKER_H
+
+#include <coax/keywords.h>
+
+/* Ticks fall whole periods apart, however late each is taken, so errors do not add up. Needs no
+ * clean-up. */
+typedef struct coax_ticker {
+    int64_t period; /* in nanoseconds */
+    int64_t next;   /* when the next tick is due; if 0, a period after the first wait begins */
+} coax_ticker;
+
+/* Waits for the next tick. A ticker that has fallen behind gives all the ticks that are due in one
+ * call, not in a burst of calls.
+ * Returns: how many ticks were due, from 1 to INT_MAX; -EINVAL unless the period is positive;
+ *          -ECANCELED or -ETIMEDOUT.
+ * Cancel:  safe. The tick is left for the next call. */
+co_async int coax_tick(coax_ticker *ticker);
+
+#endif

@@ -1,0 +1,105 @@
+/* Sending and receiving. Receivers wait only while the buffer is empty, and senders only while it
+ * is full. channel.h has the numbered rules.
+ *
+ * Whoever joins a line shuts the other side's inline path, and the first operation to find that
+ * line empty opens it again. */
+#include "sync/channel.h"
+
+#include <coax/scope.h>
+
+#include <errno.h>
+
+/* Common sizes take no call. */
+COAX__INLINE void copy_item(const coax__channel *channel, void *to, const void *from) {
+    size_t size = channel->item_size;
+    if (size == sizeof(uint64_t)) __builtin_memmove(to, from, sizeof(uint64_t));
+    else if (size == sizeof(uint32_t)) __builtin_memmove(to, from, sizeof(uint32_t));
+    else __builtin_memmove(to, from, size);
+}
+
+/* A sender's content is the item itself, or else points to it. */
+COAX__INLINE const void *item_in(const coax__channel *channel, void *const *content) {
+    return channel->item_size > sizeof *content ? *content : (const void *)content;
+}
+
+/* Rule 1: wakes the first receiver, and returns where its item must go; NULL if none waits. */
+COAX__INLINE void *serve_receiver(coax__channel *channel) {
+    coax__line *line = &channel->receivers;
+    if (!coax_has_waiters(&line->tasks))
+        return coax__has_cases(&line->cases) ? coax__commit_first_case(&line->cases) : NULL;
+    void *out = coax_first_waiter(&line->tasks);
+    coax_wake_one(&line->tasks, 0);
+    return out;
+}
+
+/* The same for the first sender and its item, which may be kept in *content. */
+COAX__INLINE const void *serve_sender(coax__channel *channel, void **content) {
+    coax__line *line = &channel->senders;
+    if (!coax_has_waiters(&line->tasks))
+        return coax__has_cases(&line->cases) ? coax__commit_first_case(&line->cases) : NULL;
+    *content = coax_first_waiter(&line->tasks);
+    coax_wake_one(&line->tasks, 0);
+    return item_in(channel, content);
+}
+
+COAX__INLINE int try_put(coax__channel *channel, const void *item) {
+    if (channel->closed) return -EPIPE;
+    void *place = serve_receiver(channel);
+    if (!place) {
+        if (channel->count == channel->capacity) return -EAGAIN;
+        channel->send_below = channel->capacity;
+        place = coax__push_item(channel, channel->item_size);
+    }
+    copy_item(channel, place, item);
+    return 0;
+}
+
+COAX__INLINE int try_put_content(coax__channel *channel, void *content) {
+    return try_put(channel, item_in(channel, &content));
+}
+
+COAX__INLINE int try_get(coax__channel *channel, void *out) {
+    void *content;
+    const void *offered = serve_sender(channel, &content);
+    if (!channel->count) {
+        if (!offered) return channel->closed ? -EPIPE : -EAGAIN;
+        copy_item(channel, out, offered);
+        return 0;
+    }
+    copy_item(channel, out, coax__pop_item(channel, channel->item_size));
+    if (offered) copy_item(channel, coax__push_item(channel, channel->item_size), offered);
+    else if (channel->closed) coax__announce_if_drained(channel);
+    else channel->receive_above = 0;
+    return 0;
+}
+
+int coax__try_put(coax__channel *channel, const void *item) { return try_put(channel, item); }
+
+int coax__try_get(coax__channel *channel, void *out) { return try_get(channel, out); }
+
+/* A task that finds cases in line waits as a case too, which keeps the order of arrival. */
+static co_async int put_as_case(coax__channel *channel, void *content) {
+    coax_case only = coax__channel_case(COAX__SEND_CASE, channel, item_in(channel, &content));
+    return co_await coax__wait_for_cases(&only, 1, 0);
+}
+
+static co_async int get_as_case(coax__channel *channel, void *out) {
+    coax_case only = coax__channel_case(COAX__RECEIVE_CASE, channel, out);
+    return co_await coax__wait_for_cases(&only, 1, 0);
+}
+
+co_async int coax__put(coax__channel *channel, void *content) {
+    if (coax_cancelled()) return co_await coax_checkpoint();
+    int result = try_put_content(channel, content);
+    if (result != -EAGAIN) return co_await coax__conclude(result);
+    if (coax__has_cases(&channel->senders.cases)) return co_await put_as_case(channel, content);
+    return co_await coax_wait(&coax__join_senders(channel)->tasks, content);
+}
+
+co_async int coax__get(coax__channel *channel, void *out) {
+    if (coax_cancelled()) return co_await coax_checkpoint();
+    int result = try_get(channel, out);
+    if (result != -EAGAIN) return co_await coax__conclude(result);
+    if (coax__has_cases(&channel->receivers.cases)) return co_await get_as_case(channel, out);
+    return co_await coax_wait(&coax__join_receivers(channel)->tasks, out);
+}

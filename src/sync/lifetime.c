@@ -1,0 +1,54 @@
+/* Making, closing and freeing a channel. */
+#include "sync/channel.h"
+
+#include <errno.h>
+
+/* Channels that started alike would make every select on a new one choose alike. Threads that race
+ * here only share a seed. */
+static uint32_t new_seed(void) {
+    static uint32_t shared_state;
+    uint32_t state = __atomic_load_n(&shared_state, __ATOMIC_RELAXED);
+    uint32_t seed = coax__next_random(&state);
+    __atomic_store_n(&shared_state, state, __ATOMIC_RELAXED);
+    return seed;
+}
+
+/* A size that would overflow becomes one that no allocator has. */
+static size_t channel_size(size_t item_size, size_t capacity) {
+    if (item_size && capacity > (PTRDIFF_MAX - sizeof(coax__channel)) / item_size)
+        return PTRDIFF_MAX;
+    return sizeof(coax__channel) + item_size * capacity;
+}
+
+void *coax__new_channel(size_t item_size, size_t capacity) {
+    coax__channel *channel =
+        coax__allocate(channel_size(item_size, capacity), _Alignof(coax__channel));
+    *channel = (coax__channel){.capacity = capacity, .item_size = item_size, .random = new_seed()};
+    coax__list_init(&channel->senders.cases);
+    coax__list_init(&channel->receivers.cases);
+    coax__list_init(&channel->close_cases);
+    coax__list_init(&channel->boxes);
+    return channel;
+}
+
+static void turn_away(coax__line *line) {
+    coax_wake_all(&line->tasks, -EPIPE);
+    coax__drop_cases(&line->cases);
+}
+
+void coax__close_channel(coax__channel *channel) {
+    if (!channel) return;
+    channel->closed = true;
+    /* Joining shuts the inline paths, and on a closed channel nothing opens them again. */
+    turn_away(coax__join_senders(channel));
+    turn_away(coax__join_receivers(channel));
+    coax__announce_if_drained(channel);
+}
+
+void coax__free_channel(coax__channel *channel) {
+    if (!channel) return;
+    channel->count = 0;
+    coax__close_channel(channel);
+    coax__release_boxes(channel);
+    coax__release(channel, channel_size(channel->item_size, channel->capacity));
+}

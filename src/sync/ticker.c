@@ -1,0 +1,36 @@
+#include "sync/ticker.h"
+
+#include <coax/clock.h>
+
+#include <errno.h>
+#include <limits.h>
+
+static int64_t later_by(int64_t time, int64_t ns) {
+    return time > COAX_NEVER - ns ? COAX_NEVER : time + ns;
+}
+
+int coax__start_ticker(coax_ticker *ticker) {
+    if (ticker->period <= 0) return -EINVAL;
+    if (!ticker->next) ticker->next = later_by(coax_now(), ticker->period);
+    return 0;
+}
+
+int coax__take_ticks(coax_ticker *ticker, int64_t now) {
+    if (now < ticker->next) return 0;
+    uint64_t late = (uint64_t)now - (uint64_t)ticker->next;
+    uint64_t period = (uint64_t)ticker->period;
+    ticker->next = later_by(now, (int64_t)(period - late % period));
+    return late / period < INT_MAX ? (int)(late / period) + 1 : INT_MAX;
+}
+
+/* The loop is for a program that moves ticker->next during the sleep. */
+co_async int coax_tick(coax_ticker *ticker) {
+    int ticks = 0;
+    while (!ticks) {
+        int error = coax__start_ticker(ticker);
+        if (!error) error = co_await coax_sleep_until(ticker->next);
+        if (error) return error;
+        ticks = coax__take_ticks(ticker, coax_now());
+    }
+    return ticks;
+}
