@@ -1,0 +1,83 @@
+/* Ticks are never early and do not drift. The upper bounds allow for a loaded machine. */
+#include "sync/support.h"
+
+#include <limits.h>
+
+static const int64_t period = 5 * COAX_MILLISECOND;
+
+static void work_for(int64_t ns) {
+    for (int64_t end = coax_now() + ns; coax_now() < end;) continue;
+}
+
+/* Sleeping for a period after each piece of work would take over seven seconds. */
+static co_async void thousand_ticks_take_five_seconds(void) {
+    int64_t start = coax_now();
+    coax_ticker ticker = {.period = period, .next = start + period};
+    for (int ticks = 0; ticks < 1000;) {
+        int due = co_await coax_tick(&ticker);
+        CHECK(due >= 1);
+        ticks += due;
+        CHECK(coax_now() >= start + ticks * period);
+        CHECK_EQ(start + (ticks + 1) * period, ticker.next);
+        work_for(2 * COAX_MILLISECOND);
+    }
+    CHECK(coax_now() - start < 6900 * COAX_MILLISECOND);
+}
+
+static co_async void no_sleep_is_short(void) {
+    for (int i = 0; i < 200; i++) {
+        work_for(i * 5 * COAX_MICROSECOND);
+        int64_t start = coax_now();
+        CHECK_EQ(0, co_await coax_sleep(COAX_MILLISECOND));
+        CHECK(coax_now() - start >= COAX_MILLISECOND);
+    }
+}
+
+static co_async void catches_up_in_one_call(void) {
+    int64_t start = coax_now();
+    coax_ticker ticker = {.period = period};
+    CHECK(co_await coax_tick(&ticker) >= 1);
+    CHECK(coax_now() >= start + period);
+    int64_t due = ticker.next;
+    work_for(4 * period);
+    int64_t resumed = coax_now();
+    int ticks = co_await coax_tick(&ticker);
+    CHECK(ticks >= 4);
+    CHECK_EQ(due + ticks * period, ticker.next);
+    CHECK(ticker.next > resumed);
+}
+
+static co_async void keeps_its_beat_in_a_select(void) {
+    coax_channel(int) idle = coax_channel_new(int, 0);
+    co_defer coax_channel_free(idle);
+    int64_t start = coax_now();
+    coax_ticker ticker = {.period = period, .next = start + period};
+    for (int i = 0; i < 10; i++) {
+        int64_t due = ticker.next;
+        CHECK_EQ(1, co_await coax_select(coax_on_close(idle), coax_on_tick(&ticker)));
+        CHECK(coax_now() >= due);
+        CHECK(ticker.next > due);
+        CHECK_EQ(0, (ticker.next - start) % period);
+    }
+    ticker.period = 0;
+    CHECK_EQ(-EINVAL, co_await coax_select(coax_on_tick(&ticker), coax_on_close(idle)));
+}
+
+static co_async void handles_extremes(void) {
+    coax_ticker ticker = {0};
+    CHECK_EQ(-EINVAL, co_await coax_tick(&ticker));
+    ticker.period = COAX_NEVER;
+    co_timeout (COAX_MILLISECOND) { CHECK_EQ(-ETIMEDOUT, co_await coax_tick(&ticker)); }
+    ticker = (coax_ticker){.period = 1, .next = INT64_MIN};
+    co_timeout (0) { CHECK_EQ(-ETIMEDOUT, co_await coax_tick(&ticker)); }
+    CHECK_EQ(INT_MAX, co_await coax_tick(&ticker));
+}
+
+co_async int main(void) {
+    co_await thousand_ticks_take_five_seconds();
+    co_await no_sleep_is_short();
+    co_await catches_up_in_one_call();
+    co_await keeps_its_beat_in_a_select();
+    co_await handles_extremes();
+    return 0;
+}
