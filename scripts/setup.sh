@@ -5,9 +5,13 @@ set -eu
 # PACKAGE, or PACKAGE:COMMAND where the command from any other source will do.
 build="gcc:cc libc6-dev make:make cmake:cmake"
 tools="$build gcc:gcc clang:clang python3:python3 git:git clang-format:clang-format liburing-dev"
-lint="$tools clang-tidy:clang-tidy flake8:flake8 mypy:mypy shellcheck:shellcheck libuv1-dev"
+differential="libstb-dev libxxhash-dev uthash-dev libjsmn-dev"
+lint="$tools $differential clang-tidy:clang-tidy flake8:flake8 mypy:mypy shellcheck:shellcheck
+    libuv1-dev"
 test="$tools libclang-rt-dev clangd:clangd autoconf:autoconf automake:automake ccache:ccache
-    meson:meson ninja-build:ninja pkgconf:pkg-config dpkg-dev:dpkg-shlibdeps file:file"
+    meson:meson ninja-build:ninja pkgconf:pkg-config dpkg-dev:dpkg-shlibdeps file:file
+    $differential csmith:csmith libcsmith-dev fonts-dejavu-core sound-theme-freedesktop
+    clang-19:clang-19 libssl-dev libuv1-dev"
 bench="$tools g++:g++ clang-19:clang-19 libomp-19-dev libtbb-dev libuv1-dev cargo-web:cargo
     librust-tokio-dev librust-rayon-dev"
 
