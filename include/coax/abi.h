@@ -47,14 +47,6 @@ typedef struct coax__site {
 
 typedef const coax__site *__attribute__((__may_alias__)) coax__frame_header;
 
-/* Tells a function that it is being resumed rather than called. */
-typedef struct coax__resumption {
-    char *frame;
-    char *rest; /* out: the innermost frame that the function has not consumed */
-    coax__word value;
-    uint32_t state;
-} coax__resumption;
-
 typedef struct coax__link {
     struct coax__link *next, *prev;
 } coax__link;
@@ -104,10 +96,12 @@ enum { COAX__POOLED_SIZE_MAX = 16384, COAX__POOLED_ALIGNMENT_MAX = 64, COAX__SIZ
 /* The part of a thread's state that translated code reaches without a call. */
 struct coax__context {
     uintptr_t stack_limit;
-    coax__resumption *resuming;
-    char *cursor; /* NULL unless a suspension is under way */
+    char *resuming;       /* the frame that the function now being called is to go on from */
+    coax__word delivered; /* and the result that it was waiting for */
+    char *cursor;         /* NULL unless a suspension is under way */
     char *scratch, *scratch_end;
     coax__strand *strand; /* NULL in a child that has not suspended yet */
+    coax__queue *queue;   /* the scope's, without the wait for two loads */
     coax_scope *scope;
     void *inbox; /* wakes not yet delivered; atomic */
     int fuel;    /* operations left before an always-ready task must yield */

@@ -10,8 +10,9 @@ void coax__release(void *block, size_t size);
  * every power of two that divides a size in it, which is what aligns the blocks. */
 COAX__INLINE unsigned coax__size_class(size_t size) {
     size_t last = size ? size - 1 : 0;
-    unsigned top_bit = 63U - (unsigned)__builtin_clzll(last | 128U);
-    if (last < 128) return (unsigned)(last >> 3);
+    unsigned top_bit;
+    if (__builtin_expect(last < 128, 1)) return (unsigned)(last >> 3);
+    top_bit = 63U - (unsigned)__builtin_clzll(last);
     return 16U + (top_bit - 7U) * 4U + (unsigned)(last >> (top_bit - 2U) & 3U);
 }
 
@@ -58,6 +59,11 @@ COAX__INLINE void coax__give(coax__context *cx, void *block, size_t size, size_t
     else coax__release(block, size);
 }
 
+/* The same as calls, which compile faster. */
+__attribute__((__malloc__)) void *coax__take_object(coax__context *cx, size_t size,
+                                                    size_t alignment);
+void coax__give_object(coax__context *cx, void *block, size_t size, size_t alignment);
+
 /* Storage that is taken at its first use, for an object whose definition may be jumped over or run
  * more than once within its lifetime. Starts zeroed. */
 typedef struct coax__slot {
@@ -65,21 +71,13 @@ typedef struct coax__slot {
     size_t size; /* padded; odd if the block is too strictly aligned for the pool */
 } coax__slot;
 
+coax__slot coax__new_slot(coax__context *cx, size_t size, size_t alignment);
+void coax__free_slot(coax__context *cx, coax__slot slot);
+
 COAX__INLINE void *coax__fill_slot(coax__context *cx, coax__slot *slot, size_t size,
                                    size_t alignment) {
-    if (!slot->block) {
-        size = coax__padded(size, alignment < 2 ? 2 : alignment);
-        slot->block = coax__take(cx, size, alignment);
-        slot->size = size | (alignment > COAX__POOLED_ALIGNMENT_MAX);
-    }
+    if (!slot->block) *slot = coax__new_slot(cx, size, alignment);
     return slot->block;
-}
-
-COAX__INLINE void coax__empty_slot(coax__context *cx, coax__slot *slot) {
-    if (!slot->block) return;
-    if (slot->size & 1) coax__release(slot->block, slot->size - 1);
-    else coax__give(cx, slot->block, slot->size, 1);
-    slot->block = 0;
 }
 
 #endif

@@ -2,6 +2,8 @@
 #ifndef COAX_ABI_TASK_H
 #define COAX_ABI_TASK_H
 
+/* Circular lists, whose head is a link like any other */
+
 COAX__INLINE void coax__list_init(coax__link *list) { list->next = list->prev = list; }
 
 COAX__INLINE void coax__list_append(coax__link *list, coax__link *entry) {
@@ -27,100 +29,76 @@ COAX__INLINE coax__word coax__int_word(int result) {
     return value;
 }
 
-/* In place of a result, which no int packs to: the task gave up its turn, by choice or for lack of
- * fuel, and is resumed with its scope's status as it is then. */
-#define COAX__RESCHEDULED (~(coax__word)0)
-#define COAX__PREEMPTED (~(coax__word)1)
+/* A task that gives up its turn has these for a result, in the half of the word that an int leaves
+ * free. It is resumed with its scope's status as it is then. */
+#define COAX__TURN_FLAG(bit) (~coax__int_word(-1) & UINT64_C(0x100000001) << (bit))
+#define COAX__GAVE_UP_TURN COAX__TURN_FLAG(0)
+#define COAX__BY_CHOICE COAX__TURN_FLAG(1)
+#define COAX__AFTER_NEWS                                                                           \
+    COAX__TURN_FLAG(2) /* it goes behind those whose wake, timer or I/O is due */
 
-/* Starts a suspension. The async function that calls this returns at once and leaves no frame, so
- * the result that the task is woken with goes straight to its caller. */
-COAX__INLINE coax__strand *coax__suspend(coax__context *cx) {
+/* The running task, made now if it has never suspended, and told its scope for when it goes on. */
+COAX__INLINE coax__strand *coax__park(coax__context *cx) {
     coax__strand *strand = cx->strand;
-    if (!strand) {
+    if (COAX__UNLIKELY(!strand)) {
         strand = (coax__strand *)coax__take(cx, sizeof *strand, sizeof(coax__word));
         strand->frame = 0;
         cx->strand = strand;
     }
     strand->scope = cx->scope;
-    cx->cursor = cx->scratch;
-    if (!cx->cursor) __builtin_unreachable();
     return strand;
 }
 
-COAX__INLINE void coax__make_ready(coax__strand *strand, coax__word result) {
-    coax__queue *queue = strand->scope->queue;
+COAX__INLINE void coax__start_unwinding(coax__context *cx) {
+    cx->cursor = cx->scratch;
+    if (!cx->cursor) __builtin_unreachable();
+}
+
+/* Starts a suspension. The async function that calls this returns at once and leaves no frame, so
+ * the result that the task is woken with goes straight to its caller. */
+COAX__INLINE coax__strand *coax__suspend(coax__context *cx) {
+    coax__strand *strand = coax__park(cx);
+    coax__start_unwinding(cx);
+    return strand;
+}
+
+COAX__INLINE void coax__enqueue(coax__queue *queue, coax__strand *strand, coax__word result) {
     strand->node.u.result = result;
     strand->node.link.next = 0;
     *queue->tail = &strand->node.link;
     queue->tail = &strand->node.link.next;
 }
 
-void coax__deliver_wakes(coax__context *cx);
+COAX__INLINE void coax__make_ready(coax__strand *strand, coax__word result) {
+    coax__enqueue(strand->scope->queue, strand, result);
+}
+
+/* Calls nothing once the task exists, so that a loop around it needs no registers saved. */
+COAX__INLINE void coax__give_up_turn(coax__context *cx, coax__word flags) {
+    coax__strand *strand = coax__park(cx);
+    if (__atomic_load_n(&cx->inbox, __ATOMIC_RELAXED)) flags |= COAX__AFTER_NEWS;
+    coax__enqueue(cx->queue, strand, COAX__GAVE_UP_TURN | flags);
+    coax__start_unwinding(cx);
+}
 COAX__COLD void coax__refuel_and_yield(coax__context *cx);
 
-/* Suspends with the bounce of a function that found the stack too deep, but saves no frame. */
-COAX__COLD void coax__start_bounce(coax__context *cx);
+/* For fast paths: passes a coax_checkpoint that would neither fail nor yield, or else returns 0. */
+COAX__INLINE int coax__pass_checkpoint(coax__context *cx) {
+    return !COAX__UNLIKELY(cx->scope->status) && !COAX__UNLIKELY(--cx->fuel < 0);
+}
 
 /* Scopes */
 
-void coax__arm_timeout(coax__context *cx, coax_scope *scope, int64_t ns);
 void coax__fail_scope(coax_scope *scope, int64_t error);
 COAX__COLD void coax__child_failed(coax_scope *scope, const coax__site *spawn, int64_t error);
 void coax__win_race(coax_scope *scope, int index);
-void coax_cancel(coax_scope *scope);
 
-COAX__INLINE void coax__init_scope(coax_scope *scope, int kind, coax__queue *queue) {
-    scope->status = 0;
-    scope->kind = (uint8_t)kind;
-    scope->expired = scope->decided = scope->reported = 0;
-    scope->parent = 0;
-    scope->queue = queue;
-    scope->children = 0;
-    scope->joiner = 0;
-    coax__list_init(&scope->waits);
-    coax__list_init(&scope->inner_scopes);
-    scope->timer.link.next = 0;
-    scope->failure = 0;
-    scope->started = scope->strikes = 0;
-}
-
-COAX__INLINE coax_scope *coax__enter_scope(coax__context *cx, int kind) {
-    coax_scope *parent = cx->scope;
-    coax_scope *scope = (coax_scope *)coax__take(cx, sizeof *scope, sizeof(coax__word));
-    coax__init_scope(scope, kind, parent->queue);
-    if (kind != COAX__SHIELD_SCOPE) scope->status = parent->status;
-    scope->parent = parent;
-    coax__list_append(&parent->inner_scopes, &scope->in_parent);
-    return cx->scope = scope;
-}
-
-COAX__INLINE void coax__enter_timeout(coax__context *cx, int64_t ns) {
-    coax__arm_timeout(cx, coax__enter_scope(cx, COAX__PLAIN_SCOPE), ns);
-}
-
-COAX__INLINE void coax__enter_race(coax__context *cx, int *winner) {
-    coax__enter_scope(cx, COAX__RACE_SCOPE)->winner = winner;
-    if (winner) *winner = -1;
-}
-
-/* Suspends until the innermost scope's last child has ended, if it has any. */
-COAX__INLINE int coax__join_scope(coax__context *cx) {
-    coax_scope *scope = cx->scope;
-    if (!scope->children) return 0;
-    scope->joiner = coax__suspend(cx);
-    return 1;
-}
-
-/* Returns whether the scope's own deadline fired. */
-COAX__INLINE int coax__leave_scope(coax__context *cx) {
-    coax_scope *scope = cx->scope;
-    int expired = scope->expired;
-    if (scope->timer.link.next) coax__list_remove(&scope->timer.link);
-    coax__list_remove(&scope->in_parent);
-    cx->scope = scope->parent;
-    coax__give(cx, scope, sizeof *scope, sizeof(coax__word));
-    return expired;
-}
+/* These work on the context's innermost scope. */
+void coax__enter_scope(coax__context *cx, int kind);
+void coax__enter_timeout(coax__context *cx, int64_t ns);
+void coax__enter_race(coax__context *cx, int *winner);
+int coax__join_scope(coax__context *cx);  /* returns whether it suspended for a child */
+int coax__leave_scope(coax__context *cx); /* returns whether its own deadline fired */
 
 /* Spawns and lazy tasks */
 
@@ -156,15 +134,6 @@ typedef struct coax__ending {
 } coax__ending;
 
 coax__resume_function coax__child_ended;
-
-COAX__INLINE coax__strand *coax__enter_child(coax__context *cx) {
-    coax__strand *parent = cx->strand;
-    cx->strand = 0;
-    return parent;
-}
-
-/* Numbers the next child of a race. */
-COAX__INLINE int coax__enter_contestant(coax__context *cx) { return (int)cx->scope->started++; }
 
 /* Makes a task of the child that has just suspended and goes back to its parent. If the child only
  * bounced, the parent must wait for it, and finds itself suspending. */

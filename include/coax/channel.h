@@ -76,14 +76,14 @@ typedef struct coax__line {
 typedef struct coax__channel {
     size_t count, oldest, capacity;
     /* Only the buffer is involved in a send while count < send_below, and in a receive while
-     * count > receive_above. */
+     * count > receive_above. If that is 0, the channel is open and no sender waits. */
     size_t send_below, receive_above;
     size_t item_size;
+    uint32_t random;
+    _Bool closed;
     coax__line senders, receivers;
     coax__link close_cases;
     coax__link boxes; /* of sends that have not begun */
-    uint32_t random;
-    _Bool closed;
     char items[];
 } coax__channel;
 
@@ -108,11 +108,14 @@ COAX__INLINE int coax__try_send(coax__channel *channel, const void *item, size_t
     return coax__try_put(channel, item);
 }
 
+/* For copies that only small items reach: at -O0, gcc would warn of them for a large one. */
+#define COAX__SMALL(size) ((size) < sizeof(void *) ? (size) : sizeof(void *))
+
 COAX__INLINE coax__parcel coax__wrap_item(coax__channel *channel, const void *item, size_t size) {
     coax__parcel parcel = {0, 0};
     parcel.channel = channel;
     if (size > sizeof parcel.content) parcel.content = coax__box_item(channel, item);
-    else __builtin_memcpy(&parcel.content, item, size);
+    else __builtin_memcpy(&parcel.content, item, COAX__SMALL(size));
     return parcel;
 }
 
@@ -130,31 +133,53 @@ COAX__INLINE void *coax__pop_item(coax__channel *channel, size_t size) {
     return channel->items + index * size;
 }
 
-COAX__INLINE void coax__push_content(coax__channel *channel, void *content, size_t size) {
-    __builtin_memcpy(coax__push_item(channel, size), &content,
-                     size < sizeof content ? size : sizeof content);
+COAX__INLINE void coax__store_content(void *place, void *content, size_t size) {
+    __builtin_memcpy(place, &content, COAX__SMALL(size));
 }
 
-/* Passes a coax_checkpoint that would neither fail nor yield, or else returns 0. */
-COAX__INLINE int coax__pass_checkpoint(coax__context *cx) {
-    return !COAX__UNLIKELY(cx->scope->status) && !COAX__UNLIKELY(--cx->fuel < 0);
+/* Whoever joins a line shuts the other side's way to the buffer, and the first operation to find
+ * that line empty opens it again. */
+COAX__INLINE coax__line *coax__join_senders(coax__channel *channel) {
+    channel->receive_above = SIZE_MAX;
+    return &channel->senders;
 }
 
+COAX__INLINE coax__line *coax__join_receivers(coax__channel *channel) {
+    channel->send_below = 0;
+    return &channel->receivers;
+}
+
+COAX__INLINE _Bool coax__has_cases(const coax__link *cases) { return cases->next != cases; }
+
+/* Wakes the first of the tasks with success, and returns its data. */
+COAX__INLINE void *coax__serve_task(coax__line *line) {
+    void *data = coax_first_waiter(&line->tasks);
+    coax_wake_one(&line->tasks, 0);
+    return data;
+}
+
+/* These two do only what a stream or a dialogue does at every step. coax__put and coax__get can do
+ * everything. */
 static __inline__ co_async int coax__channel_send(coax__parcel parcel, size_t size) {
     coax__channel *channel = parcel.channel;
     if (size > sizeof parcel.content) return co_await coax__put_box(channel, parcel.content);
-    if (channel->count >= channel->send_below || !coax__pass_checkpoint(coax__cx))
-        return co_await coax__put(channel, parcel.content);
-    coax__push_content(channel, parcel.content, size);
+    if (channel->count < channel->send_below && coax__pass_checkpoint(coax__cx))
+        coax__store_content(coax__push_item(channel, size), parcel.content, size);
+    else if (coax_has_waiters(&channel->receivers.tasks) && coax__pass_checkpoint(coax__cx))
+        coax__store_content(coax__serve_task(&channel->receivers), parcel.content, size);
+    else return co_await coax__put(channel, parcel.content);
     return 0;
 }
 
 static __inline__ co_async int coax__channel_receive(coax__channel *channel, void *out,
                                                      size_t size) {
-    if (channel->count <= channel->receive_above || !coax__pass_checkpoint(coax__cx))
+    if (channel->count > channel->receive_above && coax__pass_checkpoint(coax__cx)) {
+        __builtin_memcpy(out, coax__pop_item(channel, size), size);
+        return 0;
+    }
+    if (channel->count || channel->receive_above || coax__has_cases(&channel->receivers.cases))
         return co_await coax__get(channel, out);
-    __builtin_memcpy(out, coax__pop_item(channel, size), size);
-    return 0;
+    return co_await coax_wait(&coax__join_receivers(channel)->tasks, out);
 }
 
 #endif

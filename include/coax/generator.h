@@ -46,10 +46,10 @@ struct coax__generator {
     } step;
     void *out;  /* where the next value goes; NULL asks the generator to stop */
     int status; /* 1 until it ends */
-    uint32_t state;
     char *frame;
     size_t frame_capacity;
     coax__context *cx;
+    coax__word small_frame[8]; /* where `frame` points unless it has outgrown it */
 };
 
 coax__generator *coax__new_generator(void);
@@ -64,11 +64,9 @@ COAX__INLINE int coax__next(coax__generator *self, void *out) {
     return self->status;
 }
 
-COAX__INLINE void *coax__save_generator(coax__generator *self, const coax__resumption *resumed,
-                                        uint32_t state, size_t frame_size) {
-    if (resumed && resumed->state == state) return resumed->frame;
-    if (frame_size > self->frame_capacity) coax__grow_generator(self, frame_size);
-    self->state = state;
+COAX__INLINE void *coax__generator_frame(coax__generator *self, size_t frame_size) {
+    if (frame_size > sizeof self->small_frame && frame_size > self->frame_capacity)
+        coax__grow_generator(self, frame_size);
     return self->frame;
 }
 

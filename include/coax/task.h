@@ -42,9 +42,7 @@ int coax_discard(coax_task *task);
 /* Goes to the back of the run queue, even if no other task is ready.
  * Returns: coax_cancelled(), as it is afterwards. */
 static __inline__ co_async int coax_reschedule(void) {
-    if (COAX__UNLIKELY(__atomic_load_n(&coax__cx->inbox, __ATOMIC_RELAXED)))
-        coax__deliver_wakes(coax__cx);
-    coax__make_ready(coax__suspend(coax__cx), COAX__RESCHEDULED);
+    coax__give_up_turn(coax__cx, COAX__BY_CHOICE);
     return 0;
 }
 

@@ -6,13 +6,24 @@
 
 const char coax__abi_1 = 1;
 
+void coax__free_scratch(coax__context *cx) {
+    coax__release(cx->scratch, (size_t)(cx->scratch_end - cx->scratch) + COAX__SCRATCH_MARGIN);
+}
+
+void *coax__reserve_frames(coax__context *cx, size_t size) {
+    if (size > (size_t)(cx->scratch_end - cx->cursor)) coax__grow_scratch(cx, size);
+    char *frames = cx->cursor;
+    cx->cursor += size;
+    return frames;
+}
+
 void coax__grow_scratch(coax__context *cx, size_t size) {
     size_t used = cx->cursor ? (size_t)(cx->cursor - cx->scratch) : 0;
     size_t capacity = 2 * coax__padded(used + size, COAX__WORD_SIZE);
-    char *scratch = coax__allocate(capacity, COAX__WORD_SIZE);
+    char *scratch = coax__allocate(capacity + COAX__SCRATCH_MARGIN, COAX__WORD_SIZE);
     if (cx->scratch) {
         __builtin_memcpy(scratch, cx->scratch, used);
-        coax__release(cx->scratch, (size_t)(cx->scratch_end - cx->scratch));
+        coax__free_scratch(cx);
     }
     cx->scratch = scratch;
     cx->scratch_end = scratch + capacity;
@@ -43,10 +54,24 @@ void coax__start_bounce(coax__context *cx) {
     loop->bouncing = true;
 }
 
-void *coax__bounce(coax__context *cx, size_t frame_size) {
-    if (cx == &coax__capturing) return coax__capture_frame(frame_size);
+static void *with_header(void *frame, const coax__site *site) {
+    *(coax__frame_header *)frame = site;
+    return frame;
+}
+
+void *coax__save(coax__context *cx, const coax__site *site) {
+    return with_header(coax__reserve_frames(cx, site->frame_size), site);
+}
+
+void *coax__bounce(coax__context *cx, const coax__site *site) {
+    if (cx == &coax__capturing) return with_header(coax__capture_frame(site->frame_size), site);
     coax__start_bounce(cx);
-    return coax__spill(cx, frame_size);
+    return coax__save(cx, site);
+}
+
+char *coax__carry_on(coax__context *cx, char *frame, coax__word value) {
+    char *rest = frame + coax__site_of(frame)->frame_size;
+    return cx->cursor ? rest : coax__continue(cx, rest, value);
 }
 
 char *coax__continue_later(coax__context *cx, char *frame, coax__word value) {

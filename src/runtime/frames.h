@@ -11,13 +11,23 @@ enum {
     COAX__SLACK_MAX = 1024, /* unused room that a frame stack may always keep */
 };
 
-/* Frames are few words, and were just written as words: a wider load would stall on them. */
+static inline void coax__copy_word(char *to, const char *from) {
+    *(volatile coax__frame_word *)(void *)to = *(const coax__frame_word *)(const void *)from;
+}
+
+/* Frames are few words, and were just written as words: memcpy's wider loads would stall on them.
+ */
 static inline void coax__copy_frames(char *to, const char *from, size_t size) {
-    for (size_t at = 0; at < size; at += COAX__WORD_SIZE) {
-        coax__word word = *(const coax__frame_word *)(const void *)(from + at);
-        __asm__("" : "+r"(word)); /* keeps the compiler from making this a memcpy */
-        *(coax__frame_word *)(void *)(to + at) = word;
+    enum { STRIDE = 4 * COAX__WORD_SIZE };
+    size_t at = 0;
+    for (; at + STRIDE <= size; at += STRIDE) {
+#pragma GCC unroll 4
+        for (size_t word = 0; word < STRIDE; word += COAX__WORD_SIZE)
+            coax__copy_word(to + at + word, from + at + word);
     }
+#pragma GCC unroll 3
+    for (int left = 3; left && at < size; left--, at += COAX__WORD_SIZE)
+        coax__copy_word(to + at, from + at);
 }
 
 /* Gives the task a stack of at least `capacity` bytes whose last `used` bytes are its frames. */
@@ -41,6 +51,14 @@ static inline void coax__free_stack(coax__context *cx, const coax__strand *stran
     if (strand->stack_class < COAX__SIZE_CLASSES) coax__give_class(cx, block, strand->stack_class);
     else coax__release(block, coax__class_size(strand->stack_class));
 }
+
+/* Starts a suspension after which the task goes on at once, on a fresh native stack. */
+COAX__COLD void coax__start_bounce(coax__context *cx);
+
+void coax__free_scratch(coax__context *cx);
+
+/* Adds that many bytes of frames to the suspension under way. */
+void *coax__reserve_frames(coax__context *cx, size_t size);
 
 /* Returns where `rest` is now, with room for `run_size` more bytes below it. */
 char *coax__resize_stack(coax__context *cx, coax__strand *strand, char *rest, size_t run_size);

@@ -8,19 +8,26 @@ enum { ALIGNMENT = sizeof(coax__word) };
 coax__generator *coax__new_generator(void) {
     coax__context *cx = &coax__this_loop()->cx;
     coax__generator *self = coax__take(cx, sizeof *self, ALIGNMENT);
-    *self = (coax__generator){.status = 1, .cx = cx};
+    self->status = 1;
+    self->frame = (char *)self->small_frame;
+    self->frame_capacity = 0;
+    self->cx = cx;
     return self;
+}
+
+static void free_large_frame(coax__generator *self) {
+    if (self->frame_capacity) coax__give(self->cx, self->frame, self->frame_capacity, ALIGNMENT);
 }
 
 /* The old frame has been restored by now, so nothing needs copying. */
 void coax__grow_generator(coax__generator *self, size_t frame_size) {
-    if (self->frame) coax__give(self->cx, self->frame, self->frame_capacity, ALIGNMENT);
+    free_large_frame(self);
     self->frame = coax__take(self->cx, frame_size, ALIGNMENT);
     self->frame_capacity = frame_size;
 }
 
 static void free_generator(coax__generator *self) {
-    coax__give(self->cx, self->frame, self->frame_capacity, ALIGNMENT);
+    free_large_frame(self);
     coax__give(self->cx, self, sizeof *self, ALIGNMENT);
 }
 

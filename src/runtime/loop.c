@@ -1,6 +1,7 @@
 /* A loop's life, which is its thread's. */
 #include "runtime/loop.h"
 
+#include "runtime/frames.h"
 #include "runtime/waiting.h"
 
 enum { FIRST_SCRATCH_SIZE = 128 };
@@ -39,7 +40,7 @@ void coax__end_loop(struct coax__loop *loop) {
     if (loop->has_doorbell) coax__doorbell_close(&loop->doorbell);
     coax__bequeath_wake_slots(loop);
     coax__destroy_pool(loop);
-    coax__release(loop->cx.scratch, (size_t)(loop->cx.scratch_end - loop->cx.scratch));
+    coax__free_scratch(&loop->cx);
     coax__release(loop, sizeof *loop);
     coax__thread_loop = NULL;
 }

@@ -3,6 +3,7 @@
 
 #include "runtime/frames.h"
 #include "runtime/report.h"
+#include "runtime/waiting.h"
 
 #include <coax/clock.h>
 
@@ -17,7 +18,7 @@ enum {
 
 void coax__refuel_and_yield(coax__context *cx) {
     cx->fuel = FUEL;
-    coax__make_ready(coax__suspend(cx), COAX__PREEMPTED);
+    coax__give_up_turn(cx, COAX__AFTER_NEWS);
 }
 
 static inline char *resume(coax__context *cx, coax__strand *strand, coax__word value) {
@@ -40,9 +41,9 @@ static COAX__COLD void finish_bounces(struct coax__loop *loop) {
 COAX__INLINE void step(struct coax__loop *loop, coax__strand *strand) {
     coax__context *cx = &loop->cx;
     coax__word value = strand->node.u.result;
-    if (value >= COAX__PREEMPTED) {
+    if (COAX__UNLIKELY(strand->scope->status) && (value & COAX__GAVE_UP_TURN)) {
         value = coax__int_word(strand->scope->status);
-        if (COAX__UNLIKELY(value)) coax__note_ignored_cancellation(strand);
+        coax__note_ignored_cancellation(strand);
     }
     const char *frame = strand->frame;
     char *rest = resume(cx, strand, value);
@@ -57,7 +58,7 @@ COAX__INLINE void step(struct coax__loop *loop, coax__strand *strand) {
 void coax__step(struct coax__loop *loop, coax__strand *strand) { step(loop, strand); }
 
 static void take_in_wakes_and_timers(struct coax__loop *loop, int64_t now) {
-    if (__atomic_load_n(&loop->cx.inbox, __ATOMIC_RELAXED)) coax__deliver_wakes(&loop->cx);
+    coax__deliver_wakes(&loop->cx);
     coax__expire_timers(&loop->timers, now);
     if (now >= loop->pool.trim_at) coax__trim_pool(loop);
     loop->looked_at = now;
@@ -99,8 +100,11 @@ static __attribute__((noinline)) void run_some(struct coax__loop *loop) {
     coax__strand *strand;
     for (int steps = loop->steps_per_look; steps > 0 && (strand = coax__dequeue(&loop->ready));
          steps--) {
-        /* Such a task has just used far more than one step's time, and may do so again. */
-        if (COAX__UNLIKELY(strand->node.u.result == COAX__PREEMPTED)) steps = 1;
+        if (COAX__UNLIKELY(strand->node.u.result & COAX__AFTER_NEWS)) {
+            look_around(loop);
+            coax__enqueue(&loop->ready, strand, strand->node.u.result & ~COAX__AFTER_NEWS);
+            continue;
+        }
         step(loop, strand);
     }
 }
@@ -108,11 +112,11 @@ static __attribute__((noinline)) void run_some(struct coax__loop *loop) {
 void coax__run_scope(struct coax__loop *loop, const coax_scope *root) {
     coax__context *cx = &loop->cx;
     cx->stack_limit = coax__stack_pointer() - COAX__STACK_BUDGET;
+    cx->queue = &loop->ready;
     cx->fuel = FUEL;
     loop->looked_at = loop->polled_at = coax_now();
     for (run_some(loop); root->children; run_some(loop)) {
-        if (!loop->ready.head && __atomic_load_n(&cx->inbox, __ATOMIC_RELAXED))
-            coax__deliver_wakes(cx);
+        if (!loop->ready.head) coax__deliver_wakes(cx);
         if (loop->ready.head) {
             look_around(loop);
             continue;

@@ -1,4 +1,4 @@
-/* Cancellation and deadlines. Cancelling marks a whole subtree of scopes at once, so that asking
+/* Scopes and their deadlines. Cancelling marks a whole subtree of scopes at once, so that asking
  * whether a task is cancelled is one load. */
 #include "runtime/scope.h"
 
@@ -11,6 +11,64 @@
 static void disarm(coax_scope *scope) {
     if (scope->timer.link.next) coax__list_remove(&scope->timer.link);
     scope->timer.link.next = NULL;
+}
+
+void coax__init_scope(coax_scope *scope, int kind, coax__queue *queue) {
+    scope->status = 0;
+    scope->kind = (uint8_t)kind;
+    scope->expired = scope->decided = scope->reported = 0;
+    scope->parent = 0;
+    scope->queue = queue;
+    scope->children = 0;
+    scope->joiner = 0;
+    coax__list_init(&scope->waits);
+    coax__list_init(&scope->inner_scopes);
+    scope->timer.link.next = 0;
+    scope->failure = 0;
+    scope->started = scope->strikes = 0;
+}
+
+void coax__enter_scope(coax__context *cx, int kind) {
+    coax_scope *parent = cx->scope;
+    coax_scope *scope = coax__take(cx, sizeof *scope, sizeof(coax__word));
+    coax__init_scope(scope, kind, parent->queue);
+    if (kind != COAX__SHIELD_SCOPE) scope->status = parent->status;
+    scope->parent = parent;
+    coax__list_append(&parent->inner_scopes, &scope->in_parent);
+    cx->scope = scope;
+}
+
+void coax__enter_timeout(coax__context *cx, int64_t ns) {
+    coax__enter_scope(cx, COAX__PLAIN_SCOPE);
+    coax_scope *scope = cx->scope;
+    if (scope->status) return;
+    if (ns <= 0) coax__expire_scope(scope);
+    else
+        coax__arm_timer(&coax__loop_of(cx)->timers, &scope->timer, COAX__SCOPE_TIMER,
+                        coax__deadline_after(ns));
+}
+
+void coax__enter_race(coax__context *cx, int *winner) {
+    coax__enter_scope(cx, COAX__RACE_SCOPE);
+    cx->scope->winner = winner;
+    if (winner) *winner = -1;
+}
+
+int coax__join_scope(coax__context *cx) {
+    coax_scope *scope = cx->scope;
+    if (!scope->children) return 0;
+    scope->joiner = coax__suspend(cx);
+    return 1;
+}
+
+int coax__leave_scope(coax__context *cx) {
+    coax_scope *scope = cx->scope;
+    int expired = scope->expired;
+    disarm(scope);
+    coax__list_remove(&scope->in_parent);
+    cx->scope = scope->parent;
+    coax__give(cx, scope, sizeof *scope, sizeof(coax__word));
+    return expired;
 }
 
 static void mark_and_interrupt(coax_scope *scope, int cause) {
@@ -50,14 +108,6 @@ void coax_cancel(coax_scope *scope) { cancel_tree(scope, -ECANCELED); }
 void coax__expire_scope(coax_scope *scope) {
     scope->expired = true;
     cancel_tree(scope, -ETIMEDOUT);
-}
-
-void coax__arm_timeout(coax__context *cx, coax_scope *scope, int64_t ns) {
-    if (scope->status) return;
-    if (ns <= 0) coax__expire_scope(scope);
-    else
-        coax__arm_timer(&coax__loop_of(cx)->timers, &scope->timer, COAX__SCOPE_TIMER,
-                        coax__deadline_after(ns));
 }
 
 void coax_set_deadline(coax_scope *scope, int64_t when) {

@@ -1,7 +1,9 @@
 /* Tasks that the program steps by hand. Each has a root scope with a run queue of its own, which
  * every scope inside inherits, so no loop ever sees its tasks. */
 #include "runtime/scheduler.h"
+#include "runtime/scope.h"
 #include "runtime/task.h"
+#include "runtime/waiting.h"
 
 #include <coax/scope.h>
 #include <coax/task.h>
@@ -26,17 +28,16 @@ static void run_until_all_wait(struct coax__loop *loop, coax__queue *ready) {
     coax__queue next_time;
     coax__init_queue(&next_time);
     for (coax__strand *strand; (strand = coax__dequeue(ready));) {
-        if (strand->node.u.result == COAX__RESCHEDULED) {
-            strand->node.u.result = COAX__PREEMPTED;
-            strand->node.link.next = NULL;
-            *next_time.tail = &strand->node.link;
-            next_time.tail = &strand->node.link.next;
-            continue;
+        coax__word result = strand->node.u.result;
+        if (result & COAX__BY_CHOICE) {
+            coax__enqueue(&next_time, strand, COAX__GAVE_UP_TURN);
+        } else if (result & COAX__AFTER_NEWS) {
+            coax__poll(loop);
+            coax__enqueue(ready, strand, COAX__GAVE_UP_TURN);
+        } else {
+            coax__step(loop, strand);
+            coax__deliver_wakes(&loop->cx);
         }
-        coax__step(loop, strand);
-        const coax__strand *next = (const coax__strand *)ready->head;
-        if (next && next->node.u.result == COAX__PREEMPTED) coax__poll(loop);
-        else if (__atomic_load_n(&loop->cx.inbox, __ATOMIC_RELAXED)) coax__deliver_wakes(&loop->cx);
     }
     if (next_time.head) *ready = next_time;
 }
@@ -53,7 +54,9 @@ bool coax_resume(coax_task *task) {
     coax_scope *scope = cx->scope;
     uintptr_t stack_limit = cx->stack_limit;
     coax__link *bounced = loop->bounced;
+    coax__queue *queue = cx->queue;
     loop->bounced = NULL;
+    cx->queue = &stepper->ready;
     cx->stack_limit = coax__stack_pointer() - COAX__STACK_BUDGET;
 
     stepper->running = true;
@@ -63,6 +66,7 @@ bool coax_resume(coax_task *task) {
 
     loop->bounced = bounced;
     cx->stack_limit = stack_limit;
+    cx->queue = queue;
     cx->scope = scope;
     cx->strand = strand;
     return coax_done(task);

@@ -21,6 +21,9 @@ static inline void coax__end_wait(coax__strand *strand, int result) {
 /* For a task in coax_await: passes the request on, and leaves it waiting. */
 void coax__cancel_await(coax__strand *strand, int error);
 
+/* Makes ready the tasks whose wakes are in the inbox. */
+void coax__deliver_wakes(coax__context *cx);
+
 struct coax__loop;
 
 /* The thread is ending: late wakes may still look at its wake slots, so others inherit them. */

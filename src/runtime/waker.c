@@ -119,6 +119,7 @@ bool coax_hand_over(coax_waker waker, int result) {
 }
 
 void coax__deliver_wakes(coax__context *cx) {
+    if (!__atomic_load_n(&cx->inbox, __ATOMIC_RELAXED)) return;
     /* Pairs with the exchange in post. */
     struct coax__wake_slot *newest = __atomic_exchange_n(&cx->inbox, NULL, __ATOMIC_ACQUIRE);
     struct coax__wake_slot *oldest = NULL;
@@ -149,7 +150,7 @@ co_async int coax_await(coax_start_function *start, coax_cancel_function *cancel
     int result = start(data, waker);
 
     bool done = result != COAX_PENDING && claim(waker);
-    if (!done && __atomic_load_n(&coax__cx->inbox, __ATOMIC_RELAXED)) coax__deliver_wakes(coax__cx);
+    if (!done) coax__deliver_wakes(coax__cx);
     if (done || slot->delivered_early) {
         recycle(&slot->loop->free_wake_slots, slot);
         return done ? result : slot->result;

@@ -23,6 +23,12 @@ enum storage {
     STORAGE_SLOT,   /* in a pool block taken at its first use */
 };
 
+struct bound {
+    struct node *size;
+    struct symbol *value; /* holds it, if the type is erased: see lower_erased.c */
+    struct bound *next;
+};
+
 struct symbol {
     enum symbol_kind kind;
     struct name *name;    /* NULL for an object that the user did not name */
@@ -38,8 +44,12 @@ struct symbol {
     bool follows_defer;       /* in its own block */
     bool is_self_referential; /* its initializer uses it */
     bool is_initialized_late; /* its initializer is hoisted, and names it */
+    bool is_erased;           /* a pointer to a variable-length array, kept as a void pointer */
     bool is_in_register;      /* register int x asm("r12") */
-    struct token *cleanup;    /* the function of __attribute__((cleanup)) */
+    struct bound *bounds;     /* the variable ones in its own declarator */
+    struct token *type_first,
+        *type_last;        /* of that declarator; for a parameter, with its specifiers */
+    struct token *cleanup; /* the function of __attribute__((cleanup)) */
 
     bool is_static, is_noreturn, is_defined;
     bool has_body_attribute;    /* such as target: one that a second copy of the body would lack */
@@ -213,6 +223,8 @@ struct function {
     VECTOR(struct jump) jumps;
     VECTOR(const struct token *) label_addresses;
     bool has_single_copy_parts; /* static variables or asm */
+    bool is_tuned;              /* for speed at the cost of size: see emit_function.c */
+    bool has_storage;           /* each object knows where it lives */
     struct lowered *lowered;    /* NULL if the body is copied as it is */
 };
 
@@ -229,6 +241,10 @@ static inline bool is_generator(const struct function *function) {
 
 static inline bool can_suspend(const struct function *function) {
     return is_async(function) || is_generator(function);
+}
+
+static inline bool is_part_of_coax(const struct function *function) {
+    return starts_with(function->name->name->text, "coax_");
 }
 
 static inline bool covers(const struct node *node, const struct token *token) {

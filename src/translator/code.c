@@ -15,7 +15,7 @@ static void add_text(struct lowering *l, const char *text) {
 }
 
 const char *object_spelling(struct lowering *l, const struct symbol *symbol) {
-    const char *declared = symbol->declared_spelling;
+    const char *declared = model_of(symbol);
     switch (symbol->storage) {
     case STORAGE_STABLE: return arena_format(l->arena, "(*%s)", symbol->spelling);
     case STORAGE_SLOT:
@@ -75,6 +75,11 @@ void generate_if(struct lowering *l, const bool *only_if, const char *format, ..
     va_end(arguments);
 }
 
+void generate_goto(struct lowering *l, struct label *label) {
+    generate(l, "goto $l;\n", label);
+    flow_jump(l, label);
+}
+
 void generate_label(struct lowering *l, struct label *label) {
     generate_if(l, &label->is_used, "\n$s:;\n", label->spelling);
     flow_place(l, label);
@@ -118,6 +123,11 @@ void generate_site(struct lowering *l, enum site_kind kind, struct symbol *resul
         note_event(l, l->self, EVENT_DEFINITION);
 }
 
+void generate_await(struct lowering *l, struct symbol *result) {
+    generate(l, ";\nif (__builtin_expect(!!coax__cx->cursor, 0)) ");
+    generate_site(l, SITE_AWAIT, result);
+}
+
 void copy_as(struct lowering *l, struct token *token, const char *text) {
     add_piece(l, (struct piece){.kind = PIECE_TOKEN, .text = text, .token = token});
 }
@@ -131,13 +141,15 @@ void copy_directives(struct lowering *l, struct token *token) {
 static const char *mention(struct lowering *l, const struct token *token) {
     struct symbol *symbol = token->symbol;
     if (token == symbol->token) return declared_spelling(symbol);
-    if (token->is_unevaluated || (token->is_written && symbol->storage == STORAGE_COPY))
+    bool is_read = !token->is_unevaluated || symbol->is_erased; /* sizeof *rows reads it */
+    if (!is_read || (token->is_written && symbol->storage == STORAGE_COPY))
         return symbol->is_declared_as_type
                    ? arena_format(l->arena, "(*(%s *)0)", symbol->declared_spelling)
                    : declared_spelling(symbol);
     note_event(l, symbol, EVENT_USE);
     if (token->escapes) note_event(l, symbol, EVENT_ESCAPE);
-    return object_spelling(l, symbol);
+    const char *object = object_spelling(l, symbol);
+    return symbol->is_erased ? restore_type(l, symbol, object) : object;
 }
 
 void copy_tokens(struct lowering *l, struct token *first, const struct token *last) {

@@ -1,27 +1,32 @@
 /* Prints a lowered function, and the small functions through which it is resumed.
  *
- * To resume a function is to call it again, with dummy arguments and a note in the context that
- * sends it to the right site. So there is one body, under the user's name, for debuggers and
- * profilers. When optimizing, a small function also gets a second copy that is only ever resumed:
- * the compiler strips each copy down to its own job, which makes a task switch twice as fast. */
+ * To resume a function is to call it again, with dummy arguments and its frame in the context. So
+ * there is one body, under the user's name, and each suspension is one call into the runtime.
+ *
+ * In a small function that overhead would be most of the work, so when optimizing it is tuned
+ * instead: it saves its frames inline, and gets a second copy that is only ever resumed. The
+ * compiler strips each copy down to its own job. */
 #include "translator/writer.h"
 
 #include <string.h>
 
-enum { COPIED_TOKENS_MAX = 400 };
+enum { TUNED_TOKENS_MAX = 128 };
 
 static const char *name_of(const struct function *function) { return function->name->name->text; }
 
-static bool is_worth_copying(struct unit *unit, const struct function *function) {
+bool is_worth_tuning(struct unit *unit, const struct function *function) {
     static const char marker[] = "coax__optimize_for_speed";
-    const struct lowered *lowered = function->lowered;
-    if (!lowered->sites.count || lowered->sites.items[lowered->sites.count - 1]->kind == SITE_ENTRY)
-        return false;
     /* All files that have a C99 inline definition must agree on how its external one is resumed. */
     if (function->specifiers->is_inline && !function->symbol->is_static) return false;
     return intern(unit, marker, strlen(marker))->occurrences && !function->has_single_copy_parts &&
            !function->symbol->has_body_attribute &&
-           function->body->last - function->body->first <= COPIED_TOKENS_MAX;
+           function->body->last - function->body->first <= TUNED_TOKENS_MAX;
+}
+
+static bool needs_resumed_copy(const struct function *function) {
+    const struct lowered *lowered = function->lowered;
+    return function->is_tuned && lowered->sites.count &&
+           lowered->sites.items[lowered->sites.count - 1]->kind != SITE_ENTRY;
 }
 
 static void copy_header_tokens(struct writer *w, struct token *first, const struct token *last) {
@@ -94,14 +99,20 @@ static void write_pieces(struct writer *w, const struct function *function,
 
 static void write_dispatch(struct writer *w, const struct function *function, unsigned doors) {
     const struct token *at = function->name;
+    size_t count = function->lowered->sites.count;
     if (doors & DOOR_CALL)
         write_generated(w, at,
-                        "coax__resumption *const coax__resumed = coax__take_resumption(coax__cx);\n"
-                        "if (__builtin_expect(!!coax__resumed, 0)) ");
-    write_generated(w, at, "switch (coax__resumed->state) {\n");
-    for (size_t state = 0; state < function->lowered->sites.count; state++)
+                        "char *const coax__saved = coax__cx->resuming;\n"
+                        "if (__builtin_expect(!!coax__saved, 0)) {\ncoax__cx->resuming = 0;\n");
+    else write_generated(w, at, "unsigned coax__state;\n");
+    /* A function is resumed at its entry once at most, so with two sites the other is the likely
+     * one. */
+    write_format(w, at, count == 2 ? "switch (__builtin_expect(%s, 1)) {\n" : "switch (%s) {\n",
+                 "(*(coax__frame_header *)(void *)coax__saved)->state");
+    for (size_t state = 0; state < count; state++)
         write_format(w, at, "case %zu: goto coax__resume_%zu;\n", state, state);
     write_generated(w, at, "default: __builtin_unreachable();\n}\n");
+    if (doors & DOOR_CALL) write_generated(w, at, "}\n");
 }
 
 static void write_body(struct writer *w, const struct function *function, unsigned doors) {
@@ -132,46 +143,56 @@ static void write_resumed_copy(struct writer *w, const struct function *function
         copy_header_tokens(w, signature->open_paren + 1, signature->close_paren - 1);
         write_generated(w, at, ", ");
     }
-    write_format(w, at, "%scoax__context *coax__cx, coax__resumption *const coax__resumed)",
-                 is_generator(function) ? "coax__generator *coax__self, " : "");
+    write_format(
+        w, at,
+        "%scoax__context *coax__cx, char *const coax__saved, coax__resumption *const coax__note)",
+        is_generator(function) ? "coax__generator *coax__self, " : "");
     write_body(w, function, DOOR_RESUME);
     w->mutes_everything = false;
 }
 
-/* Writes "[assignment] f(dummies...);" for a call that resumes as coax__note says. */
-static void write_resuming_call(struct writer *w, const struct function *function, bool has_copy,
+/* Writes the statements that run the function on from coax__frame. */
+static void write_resuming_call(struct writer *w, const struct function *function,
                                 const char *assignment, const char *self) {
     const struct token *at = function->name;
     struct arena *arena = &w->unit->arena;
-    if (!has_copy) write_generated(w, at, "coax__cx->resuming = &coax__note;\n");
+    bool has_copy = needs_resumed_copy(function);
+    if (has_copy) write_generated(w, at, "coax__resumption coax__note = {coax__value, 0, 0};\n");
+    else
+        write_generated(w, at,
+                        "coax__cx->resuming = coax__frame;\ncoax__cx->delivered = coax__value;\n");
     write_generated(w, at, assignment);
     const char *callee = has_copy ? arena_format(arena, "%s__coax_resumed", name_of(function))
                                   : function->symbol->spelling;
-    write_dummy_call(w, function, callee, "coax__note.frame",
-                     arena_format(arena, "%s%scoax__cx%s", is_generator(function) ? self : "",
-                                  is_generator(function) ? ", " : "",
-                                  has_copy ? ", &coax__note" : ""));
+    write_dummy_call(w, function, callee, "coax__frame",
+                     arena_format(arena, "%scoax__cx%s", is_generator(function) ? self : "",
+                                  has_copy ? ", coax__frame, &coax__note" : ""));
     write_generated(w, at, ";\n");
 }
 
-static void write_resume_function(struct writer *w, const struct function *function,
-                                  bool has_copy) {
+static void write_resume_function(struct writer *w, const struct function *function) {
     const struct token *at = function->name;
-    bool has_value = function->result->kind != TYPE_VOID;
+    bool has_value = function->result->kind != TYPE_VOID && !is_generator(function);
+    const char *pack =
+        has_value ? "coax__value = coax__pack(coax__cx, &coax__returned, sizeof coax__returned);\n"
+                  : "";
     write_format(w, at,
                  "\nstatic __inline__ char *%s__coax_resume(coax__context *coax__cx, char "
-                 "*coax__frame, coax__word coax__value) {\n"
-                 "{\ncoax__resumption coax__note = {coax__frame, coax__frame, coax__value, "
-                 "coax__site_of(coax__frame)->state};\n",
+                 "*coax__frame, coax__word coax__value) {\n",
                  name_of(function));
-    write_resuming_call(w, function, has_copy, has_value ? "__auto_type coax__returned = " : "",
-                        "0");
-    write_generated(w, at,
-                    "coax__frame = coax__note.rest;\nif (coax__cx->cursor) return coax__frame;\n");
-    if (has_value && !is_generator(function))
-        write_generated(
-            w, at, "coax__value = coax__pack(coax__cx, &coax__returned, sizeof coax__returned);\n");
-    write_generated(w, at, "}\nreturn coax__continue(coax__cx, coax__frame, coax__value);\n}\n");
+    if (needs_resumed_copy(function))
+        write_generated(w, at, "if (!coax__cx->strand) __builtin_unreachable();\n");
+    write_resuming_call(w, function, has_value ? "__auto_type coax__returned = " : "", "0, ");
+    if (!needs_resumed_copy(function)) {
+        write_format(w, at, "%s%sreturn coax__carry_on(coax__cx, coax__frame, coax__value);\n}\n",
+                     has_value ? "if (!coax__cx->cursor) " : "", pack);
+        return;
+    }
+    /* The note can be optimized away, but coax's own functions also suspend without a site. */
+    write_format(w, at,
+                 "if (%s) return coax__note.rest;\n%sreturn coax__continue(coax__cx, "
+                 "coax__note.rest, coax__value);\n}\n",
+                 is_part_of_coax(function) ? "coax__cx->cursor" : "coax__note.has_suspended", pack);
 }
 
 static void write_step_header(struct writer *w, const struct function *function) {
@@ -180,15 +201,14 @@ static void write_step_header(struct writer *w, const struct function *function)
                  name_of(function), is_async(function) ? ", coax__context *coax__cx" : "");
 }
 
-static void write_step_function(struct writer *w, const struct function *function, bool has_copy) {
+static void write_step_function(struct writer *w, const struct function *function) {
     const struct token *at = function->name;
     write_generated(w, at, "\n");
     write_step_header(w, function);
-    write_format(
-        w, at,
-        " {\n%scoax__resumption coax__note = {coax__self->frame, 0, 0, coax__self->state};\n",
-        is_async(function) ? "" : "coax__context *coax__cx = coax__self->cx;\n");
-    write_resuming_call(w, function, has_copy, "", "coax__self");
+    write_format(w, at,
+                 " {\n%schar *coax__frame = coax__self->frame;\ncoax__word coax__value = 0;\n",
+                 is_async(function) ? "" : "coax__context *coax__cx = coax__self->cx;\n");
+    write_resuming_call(w, function, "", "coax__self, ");
     write_generated(w, at, "}\n");
 }
 
@@ -240,7 +260,7 @@ static void write_unused_stand_in(struct writer *w, const struct function *funct
 
 void emit_function(struct writer *w, struct function *function) {
     bool has_sites = function->lowered->sites.count;
-    bool has_copy = is_worth_copying(w->unit, function);
+    bool has_copy = needs_resumed_copy(function);
     bool is_main = is_async(function) && is_one_of(name_of(function), "main");
     write_forward_declarations(w, function);
     if (is_main && function->symbol->declarations == 1)
@@ -250,8 +270,8 @@ void emit_function(struct writer *w, struct function *function) {
     write_body(w, function, has_sites && !has_copy ? DOOR_CALL | DOOR_RESUME : DOOR_CALL);
 
     if (has_copy) write_resumed_copy(w, function);
-    if (has_sites && is_async(function)) write_resume_function(w, function, has_copy);
-    if (is_generator(function)) write_step_function(w, function, has_copy);
+    if (has_sites && is_async(function)) write_resume_function(w, function);
+    if (is_generator(function)) write_step_function(w, function);
     if (is_main) write_main(w, function);
     write_unused_stand_in(w, function);
 }

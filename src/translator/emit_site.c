@@ -1,13 +1,13 @@
 /* Fills in a suspension point. The frame's type is declared on the spot, where every local type is
  * in scope, and the way back in stands right after the way out:
  *
- *     if (coax__suspending(coax__cx)) {
+ *     if (coax__cx->cursor) {
  *         struct { const coax__site *coax__site; __typeof__(n) n; } *coax__frame;
- *         coax__frame = coax__save(...);
+ *         coax__frame = coax__save(coax__cx, &coax__here);
  *         coax__frame->n = n;
  *         return 0;
  *     coax__resume_1:
- *         coax__frame = coax__restore(...);
+ *         coax__frame = coax__saved;
  *         n = coax__frame->n;
  *     } */
 #include "translator/writer.h"
@@ -24,9 +24,11 @@ static bool is_assigned(const struct symbol *symbol) {
 static void declare_frame(struct writer *w, const struct function *function,
                           const struct site *site) {
     const struct token *at = site->token;
-    write_generated(w, at,
-                    "{\nstruct __attribute__((__packed__, __aligned__(8), __may_alias__)) {\n"
-                    "const coax__site *coax__site;\n");
+    /* Volatile, or gcc pairs the stores up in vector registers, which the loads then wait for. */
+    write_generated(
+        w, at,
+        "{\nvolatile struct __attribute__((__packed__, __aligned__(8), __may_alias__)) {\n"
+        "const coax__site *coax__site;\n");
     for (size_t i = 0; i < site->saved.count; i++) {
         const char *name = site->saved.items[i]->spelling;
         if (is_assigned(site->saved.items[i]))
@@ -43,61 +45,84 @@ static void declare_frame(struct writer *w, const struct function *function,
                  resume, name, at->line, site->state);
 }
 
-static void find_room(struct writer *w, const struct site *site, unsigned doors) {
-    const struct token *at = site->token;
-    if (site->kind == SITE_ENTRY)
-        write_generated(w, at, "coax__frame = coax__bounce(coax__cx, sizeof *coax__frame);\n");
-    else if (site->kind == SITE_YIELD || site->kind == SITE_GENERATOR)
-        write_format(
-            w, at, "coax__frame = coax__save_generator(coax__self, %s, %u, sizeof *coax__frame);\n",
-            doors & DOOR_RESUME ? "coax__resumed" : "0", site->state);
-    else if (site->kind == SITE_AWAIT && (doors & DOOR_RESUME))
-        write_format(
-            w, at, "coax__frame = coax__save(coax__cx, coax__resumed, %u, sizeof *coax__frame);\n",
-            site->state);
-    else write_generated(w, at, "coax__frame = coax__spill(coax__cx, sizeof *coax__frame);\n");
-}
-
-static void save(struct writer *w, const struct site *site) {
-    const struct token *at = site->token;
-    write_generated(w, at, "coax__frame->coax__site = &coax__here;\n");
+static void save_variables(struct writer *w, const struct site *site) {
     for (size_t i = 0; i < site->saved.count; i++) {
         const char *name = site->saved.items[i]->spelling;
         if (is_assigned(site->saved.items[i]))
-            write_format(w, at, "coax__frame->%s = %s;\n", name, name);
+            write_format(w, site->token, "coax__frame->%s = %s;\n", name, name);
         else
-            write_format(w, at,
-                         "__builtin_memcpy(coax__frame->%s, (const void *)&%s, sizeof %s);\n", name,
-                         name, name);
+            write_format(
+                w, site->token,
+                "__builtin_memcpy((void *)coax__frame->%s, (const void *)&%s, sizeof %s);\n", name,
+                name, name);
     }
 }
 
-static void restore(struct writer *w, const struct site *site) {
+/* `room` is an expression for where the frame goes. */
+static void save_in(struct writer *w, const struct site *site, const char *room,
+                    bool needs_header) {
+    write_format(w, site->token, "coax__frame = %s;\n%s", room,
+                 needs_header ? "coax__frame->coax__site = &coax__here;\n" : "");
+    save_variables(w, site);
+}
+
+static void save(struct writer *w, const struct site *site, unsigned doors) {
     const struct token *at = site->token;
-    write_format(
-        w, at,
-        "coax__resume_%u:\ncoax__frame = coax__restore(coax__resumed, sizeof *coax__frame);\n",
-        site->state);
+    if (site->kind == SITE_YIELD || site->kind == SITE_GENERATOR) {
+        save_in(w, site, "coax__generator_frame(coax__self, sizeof *coax__frame)", true);
+        return; /* to its task this is an ordinary return */
+    }
+    if (site->kind == SITE_ENTRY) {
+        save_in(w, site, "coax__bounce(coax__cx, &coax__here)", false);
+    } else if (site->kind == SITE_SPAWN || doors == (DOOR_CALL | DOOR_RESUME)) {
+        save_in(w, site, "coax__save(coax__cx, &coax__here)", false);
+    } else if (doors == DOOR_CALL) {
+        save_in(w, site, "coax__spill(coax__cx, sizeof *coax__frame)", true);
+        write_generated(w, at, "coax__spilled(coax__cx, coax__frame + 1);\n");
+    } else {
+        /* A loop that stops where it stopped before updates its frame where it lies. */
+        const char *elsewhere = arena_format(&w->unit->arena, "coax__state != %u", site->state);
+        save_in(w, site,
+                arena_format(&w->unit->arena,
+                             "%s ? coax__spill(coax__cx, sizeof *coax__frame) : (coax__note->rest "
+                             "= coax__saved)",
+                             elsewhere),
+                true);
+        write_format(w, at, "if (%s) coax__spilled(coax__cx, coax__frame + 1);\n", elsewhere);
+    }
+    if (doors == DOOR_RESUME) write_generated(w, at, "coax__note->has_suspended = 1;\n");
+}
+
+static void restore(struct writer *w, const struct site *site, unsigned doors) {
+    const struct token *at = site->token;
+    write_format(w, at, "coax__resume_%u:\ncoax__frame = (void *)coax__saved;\n", site->state);
+    if (doors == DOOR_RESUME)
+        write_format(w, at,
+                     "coax__state = %u;\ncoax__note->rest = coax__saved + sizeof *coax__frame;\n",
+                     site->state);
     for (size_t i = 0; i < site->saved.count; i++) {
         const char *name = site->saved.items[i]->spelling;
         if (is_assigned(site->saved.items[i]))
             write_format(w, at, "%s = coax__frame->%s;\n", name, name);
         else
-            write_format(w, at, "__builtin_memcpy((void *)&%s, coax__frame->%s, sizeof %s);\n",
-                         name, name, name);
+            write_format(
+                w, at, "__builtin_memcpy((void *)&%s, (const void *)coax__frame->%s, sizeof %s);\n",
+                name, name, name);
     }
-    if (site->result)
-        write_format(w, at,
-                     "coax__unpack(coax__cx, coax__resumed->value, (void *)&%s, sizeof %s);\n",
-                     site->result->spelling, site->result->spelling);
+    if (!site->result) return;
+    const char *name = site->result->spelling;
+    write_format(w, at,
+                 "__builtin_memcpy(&%s, sizeof %s > sizeof(coax__word) ? coax__cx->scratch : (char "
+                 "*)&%s, sizeof %s);\n",
+                 name, name, doors == DOOR_RESUME ? "coax__note->value" : "coax__cx->delivered",
+                 name);
 }
 
 void emit_site(struct writer *w, const struct function *function, const struct site *site,
                unsigned doors) {
     declare_frame(w, function, site);
-    find_room(w, site, doors);
-    save(w, site);
+    save(w, site, doors);
     write_format(w, site->token, "return%s;\n", placeholder_result(function));
-    if (doors & DOOR_RESUME) restore(w, site);
+    if (doors & DOOR_RESUME) restore(w, site, doors);
     write_generated(w, site->token, "}\n");
 }

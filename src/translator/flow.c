@@ -60,14 +60,16 @@ struct symbol *new_temporary(struct lowering *l, const char *purpose, const stru
     return symbol;
 }
 
-struct symbol *new_hidden_variable(struct lowering *l, const char *type_name, const char *purpose,
+struct symbol *new_hidden_variable(struct lowering *l, const struct type *type, const char *purpose,
                                    const bool *only_if) {
-    struct symbol *symbol = new_temporary(l, purpose, &type_int);
+    struct symbol *symbol = new_temporary(l, purpose, type);
     symbol->variable->extent = &l->whole;
     symbol->variable->first_block = symbol->variable->declared_in = 0;
     struct piece piece = {
         .kind = PIECE_GENERATED, .token = l->function->body->first, .only_if = only_if};
-    piece.text = arena_format(l->arena, "%s %s;\n", type_name, symbol->spelling);
+    /* gcc warns of a possible lack of value even in a system header. */
+    piece.text = arena_format(l->arena, "%s %s%s;\n", type == &type_int ? "int" : "coax__result",
+                              symbol->spelling, is_scalar(type) ? " = 0" : "");
     vector_push(l->arena, &l->out->declarations, piece);
     return symbol;
 }

@@ -46,13 +46,27 @@ static bool needs_entry_site(const struct function *function) {
 static struct symbol *receive_parameter(struct lowering *l, struct symbol *parameter) {
     if (parameter->type->is_variably_modified && !l->region->variably_modified)
         l->region->variably_modified = parameter;
-    if (parameter->storage == STORAGE_NATIVE) {
+    if (!parameter->declared_spelling) {
         track(l, parameter, &l->region->extent);
         return NULL;
     }
     struct symbol *argument = new_temporary(l, "argument", value_type(l->arena, parameter->type));
-    generate(l, "__auto_type $w = $s;\n", argument, parameter->declared_spelling);
+    generate(l, "__auto_type $w = $s$s;\n", argument, parameter->is_erased ? "(void *)" : "",
+             parameter->declared_spelling);
     return argument;
+}
+
+static void settle_parameter(struct lowering *l, struct symbol *parameter,
+                             struct symbol *argument) {
+    note_event(l, argument, EVENT_USE);
+    track(l, parameter, &l->region->extent);
+    if (!parameter->is_erased) {
+        move_to_storage(l, parameter, argument->spelling);
+        return;
+    }
+    evaluate_bounds(l, parameter);
+    if (parameter->storage == STORAGE_NATIVE) generate(l, "void *$w = $n;\n", parameter, argument);
+    else move_to_storage(l, parameter, argument->spelling);
 }
 
 static void lower_entry(struct lowering *l) {
@@ -69,25 +83,19 @@ static void lower_entry(struct lowering *l) {
         generate_site(l, SITE_GENERATOR, NULL);
         stop_if_asked(l);
     } else if (needs_entry_site(l->function)) {
-        generate(l, "if (coax__too_deep(coax__cx)) ");
+        generate(l, "if (__builtin_expect(coax__too_deep(coax__cx), 0)) ");
         generate_site(l, SITE_ENTRY, NULL);
     }
 
-    for (size_t i = 0; i < count; i++) {
-        if (!arguments[i]) continue;
-        note_event(l, arguments[i], EVENT_USE);
-        track(l, signature->parameters.items[i].symbol, &l->region->extent);
-        move_to_storage(l, signature->parameters.items[i].symbol, arguments[i]->spelling);
-    }
+    for (size_t i = 0; i < count; i++)
+        if (arguments[i]) settle_parameter(l, signature->parameters.items[i].symbol, arguments[i]);
 }
 
 static void declare_hidden_state(struct lowering *l) {
     const struct function *function = l->function;
-    if (function->result->kind != TYPE_VOID) {
-        l->result = new_hidden_variable(l, is_generator(function) ? "int" : "coax__result",
-                                        "returned", &l->returns_late);
-        if (!is_generator(function)) l->result->type = function->result;
-    }
+    const struct type *returned = is_generator(function) ? &type_int : function->result;
+    if (returned->kind != TYPE_VOID)
+        l->result = new_hidden_variable(l, returned, "returned", &l->returns_late);
     if (!is_generator(function)) return;
     l->self = new_temporary(l, "self", &type_pointer);
     l->self->spelling = "coax__self";

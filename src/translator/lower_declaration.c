@@ -22,21 +22,22 @@ bool is_simple_declaration(const struct node *declaration) {
     for_each_child (child, declaration) {
         if (!is_declarator(child)) continue;
         const struct symbol *symbol = child->u.declarator.symbol;
-        if (symbol->storage != STORAGE_NATIVE || symbol->cleanup || is_variably_modified(symbol))
+        if (symbol->storage != STORAGE_NATIVE || symbol->cleanup || symbol->is_erased ||
+            is_variably_modified(symbol))
             return false;
     }
     return true;
 }
 
 void move_to_storage(struct lowering *l, struct symbol *symbol, const char *source) {
-    const char *model = symbol->declared_spelling;
+    const char *model = model_of(symbol);
     if (symbol->storage == STORAGE_COPY) {
         generate(l, "__auto_type $w = $s;\n", symbol, source ? source : model);
         return;
     }
     if (symbol->storage == STORAGE_STABLE) {
-        generate(l, "__typeof__($s) *$w = coax__take(coax__cx, sizeof($s), __alignof__($s));\n",
-                 model, symbol, model, model);
+        generate(l, "__typeof__($s) *$w = coax__take$s(coax__cx, sizeof($s), __alignof__($s));\n",
+                 model, symbol, pool_suffix(l), model, model);
         add_cleanup(l, (struct cleanup){.kind = CLEANUP_STORAGE, .symbol = symbol});
     }
     if (source)
@@ -149,6 +150,21 @@ static void declare_and_initialize(struct lowering *l, struct node *declarator,
     else move_to_storage(l, symbol, has_value ? symbol->declared_spelling : NULL);
 }
 
+static void declare_erased(struct lowering *l, struct node *declarator) {
+    struct symbol *symbol = declarator->u.declarator.symbol;
+    struct node *initializer = declarator->u.declarator.initializer;
+    evaluate_bounds(l, symbol);
+    track_variable(l, symbol);
+    generate(l, "void *$s = 0;\n", declared_spelling(symbol));
+    if (symbol->storage == STORAGE_NATIVE) note_event(l, symbol, EVENT_DEFINITION);
+    else move_to_storage(l, symbol, NULL);
+    if (!initializer) return;
+    hoist(l, initializer);
+    bool is_braced = initializer->kind == NODE_INITIALIZER_LIST;
+    generate(l, is_braced ? "$r = (void *)(const void *)$e;\n" : "$r = (void *)($e);\n", symbol,
+             initializer);
+}
+
 static void lower_declarator(struct lowering *l, struct node *declarator, struct symbol *value) {
     struct symbol *symbol = declarator->u.declarator.symbol;
     for (const struct attribute *each = declarator->u.declarator.attributes; each;
@@ -156,7 +172,8 @@ static void lower_declarator(struct lowering *l, struct node *declarator, struct
         if (symbol->cleanup && is_one_of(each->name, "cleanup"))
             drop_tokens(each->first, each->last);
 
-    if (symbol->is_initialized_late) declare_then_initialize(l, declarator);
+    if (symbol->is_erased) declare_erased(l, declarator);
+    else if (symbol->is_initialized_late) declare_then_initialize(l, declarator);
     else declare_and_initialize(l, declarator, value);
     if (symbol->cleanup)
         add_cleanup(l, (struct cleanup){.kind = CLEANUP_ATTRIBUTE, .symbol = symbol});
@@ -191,7 +208,7 @@ void lower_declaration(struct lowering *l, struct node *declaration, struct symb
         struct symbol *symbol = child->u.declarator.symbol;
         const struct node *initializer = child->u.declarator.initializer;
         symbol->is_initialized_late = needs_hoisting(initializer) && symbol->is_automatic &&
-                                      !is_variably_modified(symbol) &&
+                                      !is_variably_modified(symbol) && !symbol->is_erased &&
                                       mentions(initializer, symbol);
         lower_declarator(l, child, value);
     }

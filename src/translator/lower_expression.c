@@ -42,8 +42,7 @@ static void hoist_await(struct lowering *l, struct node *node, bool wants_value)
         generate(l, "__auto_type $n = ", stand_in_for(l, node, "awaited"));
     else if (user_of(node)->kind == NODE_CAST) generate(l, "(void)");
     copy_call(l, call, "coax__cx");
-    generate(l, ";\nif (coax__suspending(coax__cx)) ");
-    generate_site(l, SITE_AWAIT, node->value);
+    generate_await(l, node->value);
     if (!is_noreturn_call(call)) return;
     generate(l, "__builtin_unreachable();\n");
     flow_jump(l, NULL);
@@ -54,6 +53,15 @@ static struct symbol *evaluate(struct lowering *l, struct node *node, const char
     hoist(l, node);
     struct symbol *value = new_temporary(l, purpose, value_type(l->arena, node->type));
     generate(l, "__auto_type $w = ((void)0, $e);\n", value, node);
+    return value;
+}
+
+/* Promotes it as an operand of ?: is, which matters for a bit-field. */
+static struct symbol *evaluate_operand(struct lowering *l, struct node *node, const char *purpose) {
+    if (!is_arithmetic(node->type)) return evaluate(l, node, purpose);
+    hoist(l, node);
+    struct symbol *value = new_temporary(l, purpose, &type_number);
+    generate(l, "__auto_type $w = +($e);\n", value, node);
     return value;
 }
 
@@ -105,13 +113,38 @@ static void hoist_conditional(struct lowering *l, struct node *node,
     struct node *condition = node->u.branch.condition;
     struct label *otherwise = new_label(l, "else", NULL);
     struct label *done = new_label(l, "decided", NULL);
-    replace_with(condition, evaluate(l, condition, "condition"));
+    replace_with(condition, evaluate_operand(l, condition, "condition"));
     skip_if(l, "!", condition->value, otherwise);
     if (node->u.branch.then) lower_arm(l, node->u.branch.then);
-    generate(l, "goto $l;\n", done);
-    flow_jump(l, done);
+    generate_goto(l, done);
     generate_label(l, otherwise);
     lower_arm(l, node->u.branch.otherwise);
+    generate_label(l, done);
+}
+
+/* Numbers can be evaluated in their own branch without changing type, as a null pointer constant
+ * would. That spares a second test, and keeps the other branch's variables out of the frame. */
+static bool chooses_number(const struct node *node) {
+    return node->u.branch.then && is_arithmetic(node->u.branch.then->type) &&
+           is_arithmetic(node->u.branch.otherwise->type);
+}
+
+static void hoist_number_choice(struct lowering *l, struct node *node) {
+    struct label *otherwise = new_label(l, "else", NULL);
+    struct label *take_first = new_label(l, "then", NULL);
+    struct label *done = new_label(l, "decided", NULL);
+    hoist(l, node->u.branch.condition);
+    generate(l, "if (!($e)) goto $l;\n", node->u.branch.condition, otherwise);
+    flow_branch(l, otherwise);
+    struct symbol *first = evaluate_operand(l, node->u.branch.then, "first");
+    generate_goto(l, take_first);
+    generate_label(l, otherwise);
+    struct symbol *second = evaluate_operand(l, node->u.branch.otherwise, "second");
+    generate(l, "__typeof__(1 ? $n : $n) $w = $r;\n", first, second,
+             stand_in_for(l, node, "chosen"), second);
+    generate_goto(l, done);
+    generate_label(l, take_first);
+    generate(l, "$w = $r;\n", node->value, first);
     generate_label(l, done);
 }
 
@@ -198,6 +231,8 @@ void hoist(struct lowering *l, struct node *node) {
     else if (node->kind == NODE_SELECTION) hoist_selection(l, node, hoist);
     else if (node->kind == NODE_COMMA) hoist_comma(l, node);
     else if (node->kind == NODE_LOGICAL && hoists_after_first(node)) hoist_logical(l, node);
+    else if (node->kind == NODE_CONDITIONAL && hoists_after_first(node) && chooses_number(node))
+        hoist_number_choice(l, node);
     else if (node->kind == NODE_CONDITIONAL && hoists_after_first(node))
         hoist_conditional(l, node, hoist);
     else

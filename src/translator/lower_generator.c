@@ -49,9 +49,8 @@ void stop_generator(struct lowering *l, const struct cleanup *cleanup) {
         generate(l, "coax__stop($r);\n", cleanup->symbol);
         return;
     }
-    generate(l, "coax__stop_async($r, coax__cx);\nif (coax__suspending(coax__cx)) ",
-             cleanup->symbol);
-    generate_site(l, SITE_AWAIT, NULL);
+    generate(l, "coax__stop_async($r, coax__cx)", cleanup->symbol);
+    generate_await(l, NULL);
 }
 
 /* The place for each value. An async generator may fill it after a suspension. */
@@ -71,9 +70,8 @@ static struct symbol *generate_next(struct lowering *l, struct node *loop, struc
         generate(l, "int $w = coax__next($r, &$n);\n", status, self, item);
         return status;
     }
-    generate(l, "int $n = coax__next_async($r, &$r, coax__cx);\nif (coax__suspending(coax__cx)) ",
-             status, self, item);
-    generate_site(l, SITE_AWAIT, status);
+    generate(l, "int $n = coax__next_async($r, &$r, coax__cx)", status, self, item);
+    generate_await(l, status);
     return status;
 }
 

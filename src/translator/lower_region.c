@@ -62,8 +62,8 @@ bool has_cleanup_before(const struct lowering *l, const struct label *to) {
 unsigned route_to(struct lowering *l, struct region *region, struct label *to) {
     if (!region->exit) {
         region->exit = new_label(l, "exit", NULL);
-        region->route = new_hidden_variable(l, "int", "route", &region->needs_route);
-        region->armed = new_hidden_variable(l, "int", "armed", &region->needs_armed);
+        region->route = new_hidden_variable(l, &type_int, "route", &region->needs_route);
+        region->armed = new_hidden_variable(l, &type_int, "armed", &region->needs_armed);
     }
     size_t index = 0;
     while (index < region->destinations.count && region->destinations.items[index] != to) index++;
@@ -91,8 +91,7 @@ void leave_to(struct lowering *l, struct label *to) {
         finish_return(l);
         return;
     }
-    generate(l, "goto $l;\n", to);
-    flow_jump(l, to);
+    generate_goto(l, to);
 }
 
 static void run_defer(struct lowering *l, struct node *defer) {
@@ -117,8 +116,8 @@ static void run_cleanup(struct lowering *l, const struct cleanup *cleanup) {
                  arena_copy(l->arena, symbol->cleanup->text, symbol->cleanup->length), symbol);
         break;
     case CLEANUP_STORAGE:
-        generate(l, "coax__give(coax__cx, (void *)&$r, sizeof *$n, __alignof__($s));\n", symbol,
-                 symbol, symbol->declared_spelling);
+        generate(l, "coax__give$s(coax__cx, (void *)&$r, sizeof *$n, __alignof__($s));\n",
+                 pool_suffix(l), symbol, symbol, model_of(symbol));
         break;
     }
 }
@@ -175,7 +174,8 @@ static void close_innermost(struct lowering *l) {
     if (region->scope) leave_scope_region(l, region, has_run_cleanups);
     run_cleanups(l, region, true);
     for (struct symbol *slot = region->extent.owner->slots; slot; slot = slot->next_slot) {
-        generate(l, "coax__empty_slot(coax__cx, &$n);\n", slot);
+        generate(l, "coax__free_slot(coax__cx, $n);\n$n.block = 0;\n$n.size = 0;\n", slot, slot,
+                 slot);
         note_event(l, slot, EVENT_USE);
     }
 

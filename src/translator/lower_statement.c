@@ -218,9 +218,10 @@ static void lower_break_or_continue(struct lowering *l, struct node *node) {
                    !l->flatten_depth && target->kind != NODE_GENERATOR_LOOP && !is_opened(target));
 }
 
-/* coax's own functions that only pass a result on leave no frame, and so no line in a trace. */
+/* coax's own functions that only pass a result on leave no frame, and so no line in a trace. Not
+ * before storage is chosen, which must see that the callee may keep the address of a local. */
 static bool is_forwarding(const struct lowering *l, const struct node *value) {
-    return value->kind == NODE_AWAIT && starts_with(l->function->name->name->text, "coax_") &&
+    return value->kind == NODE_AWAIT && is_part_of_coax(l->function) && l->function->has_storage &&
            is_same_arithmetic(value->type, l->function->result);
 }
 

@@ -190,10 +190,11 @@ void lower_spawn(struct lowering *l, struct node *spawn) {
     const char *race_index = NULL;
     if (region->scope->first->kind == TOKEN_CO_RACE) {
         race_index = new_temporary(l, "index", &type_int)->spelling;
-        generate(l, "int $s = coax__enter_contestant(coax__cx);\n", race_index);
+        generate(l, "int $s = (int)coax__cx->scope->started++;\n", race_index);
     }
     generate(l,
-             "coax_scope *$n = coax__cx->scope;\ncoax__strand *$n = coax__enter_child(coax__cx);\n",
+             "coax_scope *$n = coax__cx->scope;\ncoax__strand *$n = "
+             "coax__cx->strand;\ncoax__cx->strand = 0;\n",
              scope, parent);
     generate_call(l, &launched, "coax__cx");
 
@@ -201,7 +202,7 @@ void lower_spawn(struct lowering *l, struct node *spawn) {
     finish_inline(l, &launched, scope, race_index);
     generate(l,
              "} else if (coax__detach_child(coax__cx, $n, $n, &coax__ending_$u, $s, $s), "
-             "coax__suspending(coax__cx)) ",
+             "__builtin_expect(!!coax__cx->cursor, 0)) ",
              parent, scope, launched.id, place_argument(l, &launched),
              race_index ? race_index : "0");
     generate_site(l, SITE_SPAWN, NULL);

@@ -67,6 +67,16 @@ static inline bool needs_hoisting(const struct node *node) {
     return node && (node->effects & NEEDS_HOISTING);
 }
 
+/* Picks the inline coax__take and coax__give, or the called ones. */
+static inline const char *pool_suffix(const struct lowering *l) {
+    return l->function->is_tuned ? "" : "_object";
+}
+
+/* What to give sizeof and typeof for an object that lives elsewhere. */
+static inline const char *model_of(const struct symbol *symbol) {
+    return symbol->is_erased ? "void *" : symbol->declared_spelling;
+}
+
 /* flow.c */
 
 struct label *new_label(struct lowering *l, const char *purpose, const struct token *position);
@@ -80,8 +90,8 @@ void note_event(struct lowering *l, struct symbol *symbol, enum event_kind kind)
 
 /* Not yet declared in the output. It dies with the current region. */
 struct symbol *new_temporary(struct lowering *l, const char *purpose, const struct type *type);
-/* Declared at the top of the function, if *only_if ends up true. */
-struct symbol *new_hidden_variable(struct lowering *l, const char *type_name, const char *purpose,
+/* An int or a result, declared at the top of the function if *only_if ends up true. */
+struct symbol *new_hidden_variable(struct lowering *l, const struct type *type, const char *purpose,
                                    const bool *only_if);
 
 /* code.c */
@@ -92,7 +102,10 @@ struct symbol *new_hidden_variable(struct lowering *l, const char *type_name, co
  *   $l  a label that is jumped to */
 void generate(struct lowering *l, const char *format, ...);
 void generate_if(struct lowering *l, const bool *only_if, const char *format, ...);
+void generate_goto(struct lowering *l, struct label *label);
 void generate_label(struct lowering *l, struct label *label);
+/* Follows a call of an async function. */
+void generate_await(struct lowering *l, struct symbol *result);
 void generate_site(struct lowering *l, enum site_kind kind, struct symbol *result);
 void copy_tokens(struct lowering *l, struct token *first, const struct token *last);
 void copy_as(struct lowering *l, struct token *token, const char *text);
@@ -137,6 +150,11 @@ void lower_declaration(struct lowering *l, struct node *declaration, struct symb
 void move_to_storage(struct lowering *l, struct symbol *symbol, const char *source);
 /* Whether the declaration can stay as it is in the header of a for statement. */
 bool is_simple_declaration(const struct node *declaration);
+
+/* lower_erased.c */
+
+void evaluate_bounds(struct lowering *l, struct symbol *symbol);
+const char *restore_type(struct lowering *l, const struct symbol *symbol, const char *object);
 
 /* lower_expression.c */
 

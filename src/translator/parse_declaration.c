@@ -155,7 +155,12 @@ void finish_declarator(struct parser *p, struct node *node, const struct specifi
                        const struct declarator *declarator) {
     /* A variable whose type is inferred is not in scope in its own initializer. */
     struct symbol *symbol = specifiers->type ? declare_declarator(p, specifiers, declarator) : NULL;
-    if (symbol) symbol->node = node;
+    if (symbol) {
+        symbol->node = node;
+        symbol->bounds = declarator->bounds;
+        symbol->type_first = node->first;
+        symbol->type_last = p->token - 1;
+    }
     if (accept(p, TOKEN_ASSIGN))
         node->u.declarator.initializer = parse_initializer(p, declarator->type);
     if (!specifiers->type && (symbol = declare_declarator(p, specifiers, declarator))) {

@@ -41,6 +41,12 @@ static void parse_qualifiers(struct parser *p, struct reading *reading, struct d
     }
 }
 
+static void add_bound(struct parser *p, struct declarator *declarator, struct node *size) {
+    struct bound *bound = arena_new(p->arena, struct bound);
+    *bound = (struct bound){.size = size, .next = declarator->bounds};
+    declarator->bounds = bound;
+}
+
 /* array = "[" qualifiers [bound | "*"] "]". A variable bound is evaluated even inside sizeof. */
 static struct derivation *parse_array(struct parser *p, struct reading *reading) {
     struct derivation *step = new_derivation(p, TYPE_ARRAY);
@@ -50,7 +56,9 @@ static struct derivation *parse_array(struct parser *p, struct reading *reading)
     if (!at(p, TOKEN_CLOSE_BRACKET)) {
         bool was_unevaluated = p->is_unevaluated;
         p->is_unevaluated = false;
-        step->has_variable_bound = parse_assignment(p)->effects & VARIES;
+        struct node *size = parse_assignment(p);
+        step->has_variable_bound = size->effects & VARIES;
+        if (step->has_variable_bound) add_bound(p, &reading->declarator, size);
         p->is_unevaluated = was_unevaluated;
     }
     expect(p, TOKEN_CLOSE_BRACKET, "']'");
@@ -73,6 +81,9 @@ static void parse_parameter(struct parser *p, struct signature *signature) {
     if (declarator.name) {
         parameter.symbol = declare(p, SYMBOL_VARIABLE, declarator.name, parameter.type);
         parameter.symbol->is_automatic = parameter.symbol->is_parameter = true;
+        parameter.symbol->bounds = declarator.bounds;
+        parameter.symbol->type_first = parameter.first;
+        parameter.symbol->type_last = parameter.last;
     }
     if (parameter.symbol || parameter.type->kind != TYPE_VOID)
         vector_push(p->arena, &signature->parameters, parameter);
@@ -159,7 +170,7 @@ static const struct type *base_type(struct parser *p, const struct specifiers *s
                                     const struct attribute *attributes) {
     const struct type *type = specifiers->type ? specifiers->type : &type_unknown;
     bool is_vector = find_attribute(attributes, "vector_size ext_vector_type neon_vector_type");
-    if (!is_scalar(type) || type->kind == TYPE_POINTER) return type;
+    if (!is_arithmetic(type)) return type;
     if (!is_vector && !find_attribute(attributes, "mode")) return type;
     struct type *resized = copy_type(p->arena, type);
     resized->u.code = NULL;

@@ -48,8 +48,7 @@ static void parse_choice(struct parser *p, struct node *selection, bool is_first
     const struct type *b = choice->type;
     if (is_first || (called_type(b) && called_type(b)->u.signature->style)) selection->type = b;
     else if (called_type(a) && called_type(a)->u.signature->style) return;
-    else if (is_scalar(a) && is_scalar(b) && a->kind != TYPE_POINTER && b->kind != TYPE_POINTER)
-        selection->type = &type_number;
+    else if (is_arithmetic(a) && is_arithmetic(b)) selection->type = &type_number;
     else if (a->kind != b->kind || (a->kind == TYPE_RECORD && a->u.record != b->u.record) ||
              (a->base && a->base->kind != b->base->kind))
         selection->type = &type_unknown;

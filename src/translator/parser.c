@@ -2,7 +2,9 @@
 #include "translator/parser.h"
 
 struct token *advance(struct parser *p) {
-    return p->token == p->end ? p->end : p->token++;
+    struct token *token = p->token;
+    p->token = token == p->end || p->error_at ? p->end : token + 1;
+    return token;
 }
 
 struct token *accept(struct parser *p, enum token_kind kind) {
@@ -43,8 +45,11 @@ void skip_brackets(struct parser *p) {
     advance(p);
 }
 
+/* Parks the parser only at the next token, since the caller has already looked at this one. */
 void descend(struct parser *p) {
-    if (++p->depth > NESTING_MAX) fail(p, NULL);
+    if (++p->depth <= NESTING_MAX || p->error_at) return;
+    p->error_at = p->token;
+    p->expected = NULL;
 }
 
 void ascend(struct parser *p) { p->depth--; }

@@ -46,8 +46,6 @@ void fail(struct parser *p, const char *expected);
 /* Whether a list that `closer` ends has more. */
 bool before(const struct parser *p, enum token_kind closer);
 
-/* The token that closes the bracket at `open`, or the end of input. */
-struct token *find_closing(struct token *open);
 void skip_brackets(struct parser *p);
 
 void descend(struct parser *p);
@@ -87,6 +85,7 @@ struct declarator {
     const struct type *type;
     struct signature *signature;  /* the parameter list nearest the name, if there is one */
     struct attribute *attributes; /* the specifiers' too */
+    struct bound *bounds;         /* the variable ones */
     bool has_asm_label;
 };
 

@@ -50,6 +50,7 @@ static void allow_address(const struct function *function, const struct symbol *
 bool choose_storage(struct unit *unit, struct function *function) {
     const struct lowered *lowered = function->lowered;
     bool has_moved = false;
+    function->has_storage = true;
     for (size_t i = 0; i < lowered->variables.count; i++) {
         const struct variable *variable = lowered->variables.items[i];
         struct symbol *symbol = variable->symbol;
@@ -67,5 +68,5 @@ bool choose_storage(struct unit *unit, struct function *function) {
         symbol->next_slot = variable->extent->slot_owner->slots;
         variable->extent->slot_owner->slots = symbol;
     }
-    return has_moved;
+    return has_moved || is_part_of_coax(function); /* which may now drop frames */
 }

@@ -168,6 +168,9 @@ static inline void drop_tokens(struct token *first, const struct token *last) {
     for (struct token *token = first; token <= last; token++) token->replacement = "";
 }
 
+/* The token that closes the bracket at `open`, or the end of input. */
+struct token *find_closing(struct token *open);
+
 /* Whether the word is in a list separated by spaces. */
 bool is_one_of(const char *word, const char *words);
 bool starts_with(const char *text, const char *prefix);

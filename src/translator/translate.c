@@ -24,12 +24,16 @@ static void check(struct unit *unit) {
     }
 }
 
-/* Where an object lives depends on the flow of the lowered function, and changes how it is lowered,
- * though never where it suspends. So a function in which anything has to move is lowered twice. */
+/* Where an object lives depends on the flow of the lowered function, and changes how it is lowered.
+ * So a function in which anything has to move is lowered twice. */
 static void lower(struct unit *unit, struct function *function) {
     unsigned errors = unit->error_count;
-    if (can_suspend(function)) mark_escapes(function);
     rename_hiding_symbols(unit, function);
+    if (can_suspend(function)) {
+        erase_variable_types(unit, function);
+        mark_escapes(function);
+    }
+    function->is_tuned = is_worth_tuning(unit, function);
     lower_function(unit, function);
     find_live_variables(unit, function);
     if (unit->error_count != errors || !choose_storage(unit, function)) return;

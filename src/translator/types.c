@@ -52,6 +52,10 @@ const struct member *find_member(const struct type *type, const struct name *nam
     return NULL;
 }
 
+bool is_arithmetic(const struct type *type) {
+    return type->kind >= TYPE_NUMBER && type->kind <= TYPE_FLOATING;
+}
+
 bool is_scalar(const struct type *type) {
     return type->kind >= TYPE_NUMBER && type->kind <= TYPE_POINTER;
 }

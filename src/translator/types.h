@@ -80,6 +80,7 @@ const struct type *called_type(const struct type *type);
 /* Looks through anonymous members. NULL if there is none. */
 const struct member *find_member(const struct type *type, const struct name *name);
 
+bool is_arithmetic(const struct type *type);
 bool is_scalar(const struct type *type);
 bool may_be_array(const struct type *type);
 bool may_hold_array(const struct type *type);

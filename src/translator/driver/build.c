@@ -34,6 +34,8 @@ static const struct {
     /* co_try is empty there. */
     {"-Wno-unused-result", "unused-result"},
     {"-Wno-unused-value", "unused-value unused-result unused-comparison unevaluated-expression"},
+    /* It may be all that returns from a function. */
+    {"-Wno-return-type", "return-type return-mismatch"},
     /* Awaits are sequenced, and calls are not. */
     {"-Wno-sequence-point", "sequence-point unsequenced"},
     /* co_race is an if with an else. */
@@ -69,7 +71,21 @@ static bool view_is_blind(const struct source *source, struct outcome compiled,
     return has_generators(source) && mentions(compiled, warning) && !mentions(view, warning);
 }
 
+/* For pointers that the translator could not follow. The editor view cannot tell the kinds apart.
+ */
+static bool mixes_async_and_plain(struct outcome compiled) {
+    return mentions(compiled, "incompatible-pointer-types incompatible-function-pointer-types") &&
+           mentions(compiled, "coax__context");
+}
+
 static int review(const struct source *source, struct outcome compiled) {
+    if (mixes_async_and_plain(compiled)) {
+        process_show(compiled);
+        (void)fputs("coaxcc: error: the pointer types above differ; a last parameter of type "
+                    "coax__context * stands for co_async\n",
+                    stderr);
+        return EXIT_FAILURE;
+    }
     if (!has_original(source)) return process_show(compiled);
     struct outcome view = view_original(source, compiled);
     if (!view.status && view_is_blind(source, compiled, view)) return process_show(compiled);
