@@ -15,18 +15,23 @@ static co_async int serve_raw(coax_stream *peer) {
     return 0;
 }
 
-static co_async int reply(coax_stream *peer, coax_view body) {
+static uint32_t checksum(const char *bytes, size_t size) {
     uint32_t sum = 0;
-    for (size_t i = 0; i < body.size; i++) sum += (unsigned char)body.data[i];
-    sum = htonl(sum);
-    coax_view parts[] = {body, {(char *)&sum, sizeof sum}};
+    for (size_t i = 0; i < size; i++) sum += (unsigned char)bytes[i];
+    return sum;
+}
+
+static co_async int reply(coax_stream *peer, const char *body, size_t size) {
+    uint32_t sum = htonl(checksum(body, size));
+    coax_view parts[] = {{body, size}, {(char *)&sum, sizeof sum}};
     return co_await coax_write_framev(peer, parts, 2);
 }
 
 static co_async int serve_framed(coax_stream *peer) {
     co_defer co_await coax_close(peer);
     coax_view body;
-    while (co_try co_await coax_read_frame(peer, &body)) co_try co_await reply(peer, body);
+    while (co_try co_await coax_read_frame(peer, &body))
+        co_try co_await reply(peer, body.data, body.size);
     return 0;
 }
 
@@ -41,7 +46,8 @@ __attribute__((noinline)) static co_async int read_request(coax_stream *peer, co
 static co_async int serve_nested(coax_stream *peer) {
     co_defer co_await coax_close(peer);
     coax_view body;
-    while (co_try co_await read_request(peer, &body)) co_try co_await reply(peer, body);
+    while (co_try co_await read_request(peer, &body))
+        co_try co_await reply(peer, body.data, body.size);
     return 0;
 }
 

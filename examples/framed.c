@@ -15,6 +15,12 @@ struct request {
     uint32_t checksum;
 };
 
+static uint32_t sum_of(coax_view bytes) {
+    uint32_t sum = 0;
+    for (size_t i = 0; i < bytes.size; i++) sum += (unsigned char)bytes.data[i];
+    return sum;
+}
+
 /* Like coax's own reads, each level returns 1, 0 at the end of the stream, or an error. */
 
 static co_async int read_length(coax_stream *peer, uint32_t *length) {
@@ -35,9 +41,7 @@ static co_async int read_body(coax_stream *peer, coax_view *body) {
 
 static co_async int read_request(coax_stream *peer, struct request *request) {
     if (!co_try co_await read_body(peer, &request->body)) return 0;
-    request->checksum = 0;
-    for (size_t i = 0; i < request->body.size; i++)
-        request->checksum += (unsigned char)request->body.data[i];
+    request->checksum = sum_of(request->body);
     return 1;
 }
 

@@ -4,18 +4,13 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/sendfile.h>
-#include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { SEND_FLAGS = MSG_DONTWAIT | MSG_NOSIGNAL };
-
-ptrdiff_t coax__receive_now(const struct coax__handle *stream, void *buffer, size_t capacity) {
+ptrdiff_t coax__read_now(const struct coax__handle *stream, void *buffer, size_t capacity) {
     ptrdiff_t result;
     do {
-        result = coax__or_errno(coax__is_socket(stream)
-                                    ? recv(stream->descriptor, buffer, capacity, MSG_DONTWAIT)
-                                    : read(stream->descriptor, buffer, capacity));
+        result = coax__or_errno(read(stream->descriptor, buffer, capacity));
     } while (result == -EINTR);
     /* This is how a pseudo-terminal says that its other side has closed. */
     return result == -EIO && stream->kind == COAX__TERMINAL ? 0 : result;
@@ -49,7 +44,7 @@ static ptrdiff_t send_parts(const struct coax__handle *stream, const coax_view *
     }
     if (coax__is_socket(stream)) {
         struct msghdr message = {.msg_iov = vectors, .msg_iovlen = count};
-        return coax__or_errno(sendmsg(stream->descriptor, &message, SEND_FLAGS));
+        return coax__or_errno(sendmsg(stream->descriptor, &message, COAX__SEND_FLAGS));
     }
     struct sigpipe_guard guard;
     block_sigpipe(&guard);
@@ -58,14 +53,10 @@ static ptrdiff_t send_parts(const struct coax__handle *stream, const coax_view *
     return result;
 }
 
-ptrdiff_t coax__send_now(const struct coax__handle *stream, const coax_view *parts, size_t count) {
+ptrdiff_t coax__send_parts_now(const struct coax__handle *stream, const coax_view *parts,
+                               size_t count) {
     ptrdiff_t result;
-    do {
-        result =
-            count == 1 && coax__is_socket(stream)
-                ? coax__or_errno(send(stream->descriptor, parts->data, parts->size, SEND_FLAGS))
-                : send_parts(stream, parts, count);
-    } while (result == -EINTR);
+    do { result = send_parts(stream, parts, count); } while (result == -EINTR);
     return result;
 }
 

@@ -5,16 +5,39 @@
 
 #include "backend/backend.h"
 
-enum { COAX__PARTS_MAX = 64 };
+#include <sys/socket.h>
+
+enum { COAX__PARTS_MAX = 64, COAX__SEND_FLAGS = MSG_DONTWAIT | MSG_NOSIGNAL };
 
 static inline ptrdiff_t coax__or_errno(ptrdiff_t result) { return result < 0 ? -errno : result; }
 
 static inline int coax__int_or_errno(int result) { return result < 0 ? -errno : result; }
 
-ptrdiff_t coax__receive_now(const struct coax__handle *stream, void *buffer, size_t capacity);
+ptrdiff_t coax__read_now(const struct coax__handle *stream, void *buffer, size_t capacity);
+
+COAX__INLINE ptrdiff_t coax__receive_now(const struct coax__handle *stream, void *buffer,
+                                         size_t capacity) {
+    if (!coax__is_socket(stream)) return coax__read_now(stream, buffer, capacity);
+    ptrdiff_t result;
+    do {
+        result = coax__or_errno(recv(stream->descriptor, buffer, capacity, MSG_DONTWAIT));
+    } while (result == -EINTR);
+    return result;
+}
 
 /* Takes up to COAX__PARTS_MAX parts. */
-ptrdiff_t coax__send_now(const struct coax__handle *stream, const coax_view *parts, size_t count);
+ptrdiff_t coax__send_parts_now(const struct coax__handle *stream, const coax_view *parts,
+                               size_t count);
+
+COAX__INLINE ptrdiff_t coax__send_now(const struct coax__handle *stream, const char *bytes,
+                                      size_t size) {
+    if (!coax__is_socket(stream)) return coax__send_parts_now(stream, &(coax_view){bytes, size}, 1);
+    ptrdiff_t result;
+    do {
+        result = coax__or_errno(send(stream->descriptor, bytes, size, COAX__SEND_FLAGS));
+    } while (result == -EINTR);
+    return result;
+}
 
 ptrdiff_t coax__sendfile_now(const struct coax__handle *stream, int file, uint64_t offset,
                              size_t size);

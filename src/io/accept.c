@@ -19,7 +19,7 @@ bool coax__on_accepted(struct coax__handle *handle, int result) {
 
 int coax__take_accepted(coax_listener *listener) {
     int descriptor;
-    memcpy(&descriptor, coax__view_of(listener->accepted).data, sizeof descriptor);
+    memcpy(&descriptor, listener->accepted->bytes + listener->accepted->start, sizeof descriptor);
     listener->accepted->start += sizeof descriptor;
     if (!coax__buffer_size(listener->accepted)) coax__drop_buffer(&listener->accepted);
     return descriptor;

@@ -23,8 +23,9 @@ static int classify(int descriptor) {
 static int reopen(int descriptor) {
     char path[sizeof "/proc/self/fd/-2147483648"];
     (void)snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
-    int mode = fcntl(descriptor, F_GETFL) & O_ACCMODE;
-    return open(path, mode | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    int flags = fcntl(descriptor, F_GETFL);
+    if (flags < 0) return -1;
+    return open(path, (flags & O_ACCMODE) | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 }
 
 static int copy_standard_descriptor(int descriptor, int kind) {

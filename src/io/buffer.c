@@ -99,12 +99,6 @@ void coax__refit_buffer(struct coax__buffer **place, size_t room) {
     *place = buffer;
 }
 
-struct coax__buffer *coax__scratch_buffer(void) {
-    struct coax__buffer_cache *cache = &coax__this_io()->buffers;
-    if (!cache->scratch) cache->scratch = coax__new_buffer(COAX__SCRATCH_SIZE);
-    return cache->scratch;
-}
-
 void coax__keep_scratch_buffer(void) {
     struct coax__buffer_cache *cache = &coax__this_io()->buffers;
     *cache->scratch = (struct coax__buffer){.capacity = COAX__SCRATCH_SIZE};

@@ -69,10 +69,7 @@ static inline void coax__append(struct coax__buffer **place, coax_view bytes) {
     if (bytes.size) __builtin_memcpy(coax__extend(place, bytes.size), bytes.data, bytes.size);
 }
 
-/* A buffer of COAX__SCRATCH_SIZE, to be used before the next await. */
-struct coax__buffer *coax__scratch_buffer(void);
-
-/* Makes the scratch buffer the caller's own. */
+/* Makes coax__scratch_buffer() the caller's own. */
 void coax__keep_scratch_buffer(void);
 
 /* Returns unused buffers to the system if it is time. Returns when to call it again. */

@@ -22,7 +22,7 @@ static void end_turn(struct coax__driver *driver, int64_t deadline) {
     io->backend->wait(io->backend, time_until(deadline));
     coax_wake_all(&io->batch, 0);
     /* A lone reply is cheaper to send directly. */
-    if (io->requests_unanswered == 1) io->requests_unanswered = 0;
+    if (io->requests_unanswered == 1 || !io->backend->batches_sends) io->requests_unanswered = 0;
 }
 
 static void finish_sending(struct coax__io *io) {

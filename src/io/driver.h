@@ -29,6 +29,13 @@ static inline struct coax__io *coax__this_io(void) {
 
 static inline struct coax__backend *coax__this_backend(void) { return coax__this_io()->backend; }
 
+/* A buffer of COAX__SCRATCH_SIZE, to be used before the next await. */
+static inline struct coax__buffer *coax__scratch_buffer(void) {
+    struct coax__buffer_cache *cache = &coax__this_io()->buffers;
+    if (!cache->scratch) cache->scratch = coax__new_buffer(COAX__SCRATCH_SIZE);
+    return cache->scratch;
+}
+
 /* Small objects, from the thread's pool. */
 static inline void *coax__take_block(size_t size) {
     return coax__take(&coax__thread_loop->cx, size, sizeof(int64_t));

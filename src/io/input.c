@@ -39,7 +39,7 @@ bool coax__on_received(struct coax__handle *stream, const void *bytes, ptrdiff_t
 }
 
 /* Returns the number of bytes, or 0 if there are none now. */
-static size_t receive(coax_stream *s, void *buffer, size_t capacity) {
+COAX__INLINE size_t receive(coax_stream *s, void *buffer, size_t capacity) {
     if (input_end(s)) return 0;
     struct coax__backend *backend = coax__this_backend();
     ptrdiff_t result = backend->receive(backend, &s->handle, buffer, capacity);
@@ -56,7 +56,7 @@ static bool receive_in_place(coax_stream *s) {
 }
 
 /* How much will come is not known, and a little should not tie up a large buffer. */
-static bool receive_through_scratch(coax_stream *s) {
+COAX__INLINE bool receive_through_scratch(coax_stream *s) {
     coax_view earlier = coax__view_of(s->input);
     struct coax__buffer *scratch = coax__scratch_buffer();
     char *room = scratch->bytes + earlier.size;
@@ -117,7 +117,7 @@ static size_t take_buffered(coax_stream *s, char *buffer, size_t capacity) {
 }
 
 /* Returns the number of bytes, or 0 if there are none now. */
-static size_t read_now(coax_stream *s, char *buffer, size_t capacity) {
+COAX__INLINE size_t read_now(coax_stream *s, char *buffer, size_t capacity) {
     if (s->handle.closed) return 0;
     if (s->input && !coax__buffer_size(s->input)) coax__drop_buffer(&s->input);
     if (!s->input && capacity >= BULK_SIZE) return receive(s, buffer, capacity);

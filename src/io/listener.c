@@ -6,7 +6,12 @@
 
 #include <limits.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
+
+/* The kernel takes a killed process's io_uring apart in the background, and until then its sockets
+ * stay bound. A server that restarts at once has to outwait that. */
+enum { BIND_TRIES = 50, BIND_PAUSE_NS = 2000000 };
 
 static coax_listener *new_listener(int descriptor, enum coax__kind stream_kind) {
     coax_listener *listener = coax__take_block(sizeof *listener);
@@ -33,10 +38,12 @@ static bool is_abandoned_file(const struct coax__address *address) {
 
 static int bind_address(int descriptor, const struct coax__address *address) {
     co_try coax__set_socket_option(descriptor, SOL_SOCKET, SO_REUSEADDR, 1);
-    int error = coax__int_or_errno(bind(descriptor, &address->any, address->size));
-    if (error != -EADDRINUSE || !names_a_file(address) || !is_abandoned_file(address)) return error;
-    unlink(address->local.sun_path);
-    return coax__int_or_errno(bind(descriptor, &address->any, address->size));
+    for (int tries = 1;; tries++) {
+        int error = coax__int_or_errno(bind(descriptor, &address->any, address->size));
+        if (error != -EADDRINUSE || tries == BIND_TRIES) return error;
+        if (names_a_file(address) && is_abandoned_file(address)) unlink(address->local.sun_path);
+        else nanosleep(&(struct timespec){.tv_nsec = BIND_PAUSE_NS}, NULL);
+    }
 }
 
 static int start_listening(coax_listener *listener, const struct coax__address *address) {

@@ -61,7 +61,7 @@ void coax__push_output(coax_stream *s) {
     stop_holding(extra);
     while (extra->output) {
         coax_view bytes = coax__view_of(extra->output);
-        ptrdiff_t result = coax__send_now(&s->handle, &bytes, 1);
+        ptrdiff_t result = coax__send_now(&s->handle, bytes.data, bytes.size);
         if (result == -EAGAIN) {
             coax__start_sending(s);
             return;

@@ -39,9 +39,10 @@ static int end_write_side(coax_stream *s) {
     coax__lasting_extra(s)->output_ended = true;
     int descriptor = s->handle.descriptor;
     if (coax__is_socket(&s->handle)) return coax__int_or_errno(shutdown(descriptor, SHUT_WR));
+    if (s->handle.kind != COAX__PIPE) return 0;
+    int mode = co_try coax__int_or_errno(fcntl(descriptor, F_GETFL)) & O_ACCMODE;
     /* A pipe's reader learns of the end in no other way. */
-    if (s->handle.kind == COAX__PIPE && (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_WRONLY)
-        coax__close_descriptor(&s->handle);
+    if (mode == O_WRONLY) coax__close_descriptor(&s->handle);
     return 0;
 }
 

@@ -128,17 +128,4 @@ static inline int coax__write_refusal(const coax_stream *s) {
     return !status && s->extra && s->extra->output_ended ? -EPIPE : status;
 }
 
-/* write.c */
-
-/* Where the bytes of a long write come from. Each function takes some of them, reduces `left`, and
- * returns 0 or an error. */
-struct coax__source {
-    int (*send)(struct coax__source *self, const struct coax__handle *stream);
-    int (*copy)(struct coax__source *self, struct coax__buffer **to, size_t size_max);
-    uint64_t left;
-};
-
-/* The caller is one of the stream's users. */
-co_async int coax__write_from(coax_stream *s, struct coax__source *source);
-
 #endif

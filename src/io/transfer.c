@@ -1,6 +1,6 @@
 /* Writes whose bytes come from a file or from another stream. */
 #define _GNU_SOURCE
-#include "io/stream.h"
+#include "io/write.h"
 
 #include "backend/direct.h"
 

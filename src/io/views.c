@@ -56,7 +56,7 @@ co_async int coax_read_view(coax_stream *s, coax_view *out, size_t size) {
 }
 
 /* Returns 1 with a frame, 0 if it has not all come, or an error. */
-static int take_frame(coax_stream *s, coax_view *out) {
+COAX__INLINE int take_frame(coax_stream *s, coax_view *out) {
     coax_view bytes = coax__view_of(s->input);
     if (bytes.size < COAX__FRAME_HEADER_SIZE) return 0;
     const unsigned char *header = (const unsigned char *)bytes.data;

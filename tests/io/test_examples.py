@@ -80,6 +80,12 @@ class Framed(unittest.TestCase):
             self.assertEqual(b"", receive(bad))
             servers.ask(good, b"hello")
 
+    def test_restarts_at_once_after_being_killed(self):
+        with servers.example("framed") as (_, port), connect(port) as peer:
+            servers.ask(peer, b"hello")
+        with servers.running("examples/framed", f"127.0.0.1:{port}") as successor:
+            self.assertIn("listening", successor.stdout.readline())
+
     def test_ends_on_ctrl_c(self):
         with servers.example("framed") as (server, port):
             with connect(port) as peer:

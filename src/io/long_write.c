@@ -1,0 +1,94 @@
+/* Writes that may have to wait. Their bytes go from the source straight to the kernel. When that is
+ * full, one piece is left to the back end, whose completion says that there is room again. */
+#include "io/write.h"
+
+#include "backend/direct.h"
+
+static co_async int write_pieces(coax_stream *s, struct coax__source *source) {
+    uint64_t size = source->left;
+    while (source->left) {
+        int error = source->send(source, &s->handle);
+        if (coax__is_disconnection(error)) coax__fail_output(s, error);
+        if (error == -EAGAIN) {
+            error = source->copy(source, &s->extra->output, COAX__SMALL_WRITE_MAX);
+            coax__push_output(s);
+        }
+        s->extra->midway = source->left && source->left < size;
+        if (error) return error;
+        if (!source->left) break;
+        co_try co_await coax__drain(s);
+        co_try co_await coax__checkpoint(&s->handle);
+        co_try coax__output_status(s);
+    }
+    return coax__output_status(s);
+}
+
+co_async int coax__write_from(coax_stream *s, struct coax__source *source) {
+    co_try co_await coax__take_turn(s);
+    co_defer coax__pass_turn(s);
+    co_try coax__write_refusal(s);
+    co_try co_await coax__drain(s);
+    int error = co_await write_pieces(s, source);
+    if (s->extra->midway) coax__fail_output(s, -EPIPE);
+    s->extra->midway = false;
+    return error;
+}
+
+struct parts_source {
+    struct coax__source source;
+    coax_view first; /* what is left of it */
+    const coax_view *rest;
+    size_t rest_count;
+    char header[COAX__FRAME_HEADER_SIZE];
+};
+
+/* Leaves a first part that is not empty, unless nothing is left. */
+static void skip(struct parts_source *self, size_t size) {
+    self->source.left -= size;
+    while (size >= self->first.size && self->rest_count) {
+        size -= self->first.size;
+        self->first = *self->rest++;
+        self->rest_count--;
+    }
+    if (size) self->first = (coax_view){self->first.data + size, self->first.size - size};
+}
+
+static int send_parts(struct coax__source *source, const struct coax__handle *stream) {
+    struct parts_source *self = (struct parts_source *)source;
+    coax_view parts[COAX__PARTS_MAX];
+    size_t count = 0;
+    parts[count++] = self->first;
+    for (; count < COAX__PARTS_MAX && count <= self->rest_count; count++)
+        parts[count] = self->rest[count - 1];
+    ptrdiff_t size = count == 1 ? coax__send_now(stream, parts->data, parts->size)
+                                : coax__send_parts_now(stream, parts, count);
+    if (size < 0) return (int)size;
+    skip(self, (size_t)size);
+    return 0;
+}
+
+static int copy_parts(struct coax__source *source, struct coax__buffer **to, size_t size_max) {
+    struct parts_source *self = (struct parts_source *)source;
+    while (size_max && source->left) {
+        size_t size = self->first.size < size_max ? self->first.size : size_max;
+        coax__append(to, (coax_view){self->first.data, size});
+        skip(self, size);
+        size_max -= size;
+    }
+    return 0;
+}
+
+co_async int coax__write_long(coax_stream *s, const coax_view *parts, size_t count,
+                              size_t header_size) {
+    size_t size = coax__size_of_parts(parts, count);
+    if (header_size && (uint64_t)size > UINT32_MAX) return -EMSGSIZE;
+    struct parts_source self = {
+        .source = {.send = send_parts, .copy = copy_parts, .left = header_size + size},
+        .rest = parts,
+        .rest_count = count,
+    };
+    coax__put_frame_header(self.header, size);
+    self.first = (coax_view){self.header, header_size};
+    skip(&self, 0);
+    return co_await coax__write_from(s, &self.source);
+}

@@ -1,0 +1,33 @@
+/* What the different writes share. The caller of each async function is one of the stream's users.
+ */
+#ifndef COAX_IO_WRITE_H
+#define COAX_IO_WRITE_H
+
+#include "io/stream.h"
+
+static inline size_t coax__size_of_parts(const coax_view *parts, size_t count) {
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) size += parts[i].size;
+    return size;
+}
+
+static inline void coax__put_frame_header(char *to, size_t size) {
+    unsigned char header[] = {size >> 24 & 0xff, size >> 16 & 0xff, size >> 8 & 0xff, size & 0xff};
+    __builtin_memcpy(to, header, sizeof header);
+}
+
+/* Where the bytes of a long write come from. Each function takes some of them, reduces `left`, and
+ * returns 0 or an error. */
+struct coax__source {
+    int (*send)(struct coax__source *self, const struct coax__handle *stream);
+    int (*copy)(struct coax__source *self, struct coax__buffer **to, size_t size_max);
+    uint64_t left;
+};
+
+co_async int coax__write_from(coax_stream *s, struct coax__source *source);
+
+/* header_size is that of a frame's header, or 0. */
+co_async int coax__write_long(coax_stream *s, const coax_view *parts, size_t count,
+                              size_t header_size);
+
+#endif
