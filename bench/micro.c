@@ -42,9 +42,10 @@ NOINLINE static co_async u64 yield_often(u64 n) {
     NOINLINE static co_async u64 name(u64 x) { return co_await below(x) + 1; }
 #define NINE_LEVELS(name, bottom)                                                                  \
     LEVEL(name##2, bottom)                                                                         \
-    LEVEL(name##3, name##2) LEVEL(name##4, name##3) LEVEL(name##5, name##4)                        \
-        LEVEL(name##6, name##5) LEVEL(name##7, name##6) LEVEL(name##8, name##7)                    \
-            LEVEL(name##9, name##8) LEVEL(name##10, name##9)
+    LEVEL(name##3, name##2)                                                                        \
+    LEVEL(name##4, name##3) LEVEL(name##5, name##4) LEVEL(name##6, name##5)                        \
+        LEVEL(name##7, name##6) LEVEL(name##8, name##7) LEVEL(name##9, name##8)                    \
+            LEVEL(name##10, name##9)
 NINE_LEVELS(once, yield_once)
 NINE_LEVELS(often, yield_often)
 
@@ -112,6 +113,98 @@ static co_async u64 timers(u64 n) {
     return total;
 }
 
+static co_async int answer(coax_channel(u64) ping, coax_channel(u64) pong, u64 n) {
+    for (u64 i = 0, item; i < n; i++) {
+        co_try co_await coax_channel_receive(ping, &item);
+        co_try co_await coax_channel_send(pong, value(item));
+    }
+    return 0;
+}
+
+static co_async int ask(coax_channel(u64) ping, coax_channel(u64) pong, u64 n) {
+    for (u64 i = 0, reply; i < n; i++) {
+        co_try co_await coax_channel_send(ping, i);
+        co_try co_await coax_channel_receive(pong, &reply);
+        total += reply;
+    }
+    return 0;
+}
+
+static co_async u64 channel(u64 n) {
+    coax_channel(u64) ping = coax_channel_new(u64, 1);
+    co_defer coax_channel_free(ping);
+    coax_channel(u64) pong = coax_channel_new(u64, 1);
+    co_defer coax_channel_free(pong);
+    co_scope {
+        co_spawn answer(ping, pong, n);
+        co_spawn ask(ping, pong, n);
+    }
+    return total;
+}
+
+static co_async int produce(coax_channel(u64) items, u64 n) {
+    for (u64 i = 0; i < n; i++) co_try co_await coax_channel_send(items, value(i));
+    return 0;
+}
+
+static co_async u64 consume(coax_channel(u64) items, u64 n) {
+    u64 sum = 0;
+    for (u64 i = 0, item; i < n && co_await coax_channel_receive(items, &item) == 0; i++)
+        sum += item;
+    return sum;
+}
+
+static co_async u64 channel_stream(u64 n) {
+    coax_channel(u64) items = coax_channel_new(u64, STREAM_CAPACITY);
+    co_defer coax_channel_free(items);
+    co_scope {
+        co_spawn produce(items, n);
+        total = co_spawn consume(items, n);
+    }
+    return total;
+}
+
+static coax_event event;
+static u64 parked;
+
+static co_async void parked_task(u64 i) {
+    parked++;
+    if (co_await coax_event_wait(&event) == 0) total += value(i);
+}
+
+static co_async void park(Args args) {
+    double bytes = rss_bytes();
+    u64 start = wall_ns();
+    co_scope {
+        for (u64 i = 0; i < args.n; i++) co_spawn parked_task(i);
+        while (parked < args.n) co_await coax_reschedule();
+        bytes = rss_bytes() - bytes;
+        coax_event_set(&event);
+    }
+    report_park(args, wall_ns() - start, total, bytes);
+}
+
+static co_async void cancelled_task(u64 i) {
+    co_defer total += value(i);
+    parked++;
+    co_await coax_event_wait(&event);
+}
+
+static co_async void cancel(Args args) {
+    u64 ns = 0;
+    for (u64 base = 0, start; base < args.n; base += BATCH) {
+        co_scope {
+            for (u64 i = base; i < base + BATCH; i++) co_spawn cancelled_task(i);
+            while (parked < base + BATCH) co_await coax_reschedule();
+            start = wall_ns();
+            coax_cancel(co_this_scope);
+        }
+        ns += wall_ns() - start;
+    }
+    report(args, ns, args.n, total);
+}
+
+/* Those that are timed as a whole. */
 static const struct workload {
     const char *name;
     co_async u64 (*run)(u64 n);
@@ -126,6 +219,8 @@ static const struct workload {
     {"spawn_join", spawn_join},
     {"timeout", timeout},
     {"timers", timers},
+    {"channel", channel},
+    {"channel_stream", channel_stream},
 };
 
 co_async int main(int argc, char **argv) {
@@ -138,5 +233,7 @@ co_async int main(int argc, char **argv) {
         report(args, now() - start, is(args, "fib") ? fib_calls(args.n) : args.n, check);
         return 0;
     }
-    return 2;
+    if (is(args, "park")) co_await park(args);
+    else if (is(args, "cancel")) co_await cancel(args);
+    else return 2;
 }

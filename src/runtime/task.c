@@ -1,4 +1,4 @@
-/* Lazy tasks, and the ways to run one on a loop. */
+/* The ways to run a lazy task on a loop. */
 #include "runtime/task.h"
 
 #include "runtime/frames.h"
@@ -8,27 +8,6 @@
 
 #include <coax/error.h>
 #include <coax/task.h>
-
-/* Never written, so all threads share it. */
-coax__context coax__capturing = {.stack_limit = UINTPTR_MAX};
-
-void *coax__capture_frame(size_t frame_size) {
-    coax_task *task = coax__allocate(sizeof *task + frame_size, _Alignof(coax_task));
-    task->stepper = NULL;
-    task->frame_size = frame_size;
-    coax__this_loop()->captured = task;
-    return task->frame;
-}
-
-coax_task *coax__captured_task(const coax__ending *ending, void *result) {
-    coax_task *task = coax__thread_loop->captured;
-    coax__thread_loop->captured = NULL;
-    task->ending = ending;
-    task->result = result;
-    return task;
-}
-
-void coax__free_task(coax_task *task) { coax__release(task, sizeof *task + task->frame_size); }
 
 void coax__launch_task(coax_scope *scope, const coax_task *task) {
     coax__start_child(&coax__this_loop()->cx, scope, (const char *)task->frame, task->frame_size,

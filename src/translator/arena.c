@@ -46,14 +46,20 @@ char *arena_copy(struct arena *arena, const char *text, size_t length) {
     return memcpy(arena_allocate(arena, length + 1), text, length);
 }
 
+char *arena_vformat(struct arena *arena, const char *format, va_list arguments) {
+    va_list measured;
+    va_copy(measured, arguments);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, measured) + 1;
+    va_end(measured);
+    char *text = arena_allocate(arena, size);
+    (void)vsnprintf(text, size, format, arguments);
+    return text;
+}
+
 char *arena_format(struct arena *arena, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-    va_end(arguments);
-    char *text = arena_allocate(arena, size);
-    va_start(arguments, format);
-    (void)vsnprintf(text, size, format, arguments);
+    char *text = arena_vformat(arena, format, arguments);
     va_end(arguments);
     return text;
 }

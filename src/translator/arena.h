@@ -19,6 +19,9 @@ char *arena_copy(struct arena *arena, const char *text, size_t length);
 __attribute__((format(printf, 2, 3))) char *arena_format(struct arena *arena, const char *format,
                                                          ...);
 
+__attribute__((format(printf, 2, 0))) char *arena_vformat(struct arena *arena, const char *format,
+                                                          va_list arguments);
+
 #define arena_new(arena, T) ((T *)arena_allocate(arena, sizeof(T)))
 
 #define VECTOR(T)                                                                                  \

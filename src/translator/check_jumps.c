@@ -31,11 +31,11 @@ static void report_entry(struct unit *unit, const struct jump *jump, const struc
 static void report_passing(struct unit *unit, const struct jump *jump, const struct node *defer) {
     report_error(unit, start_of(jump), "this %s jumps past a co_defer",
                  jump->label ? "goto" : "case");
-    report_note(unit, defer->first,
-                "put this defer, with the code that it cleans up after, in braces that end before "
-                "the label%s",
-                jump->label && jump_target(jump)->first < defer->first ? " is jumped to again"
-                                                                       : "");
+    bool goes_back = jump_target(jump)->first < defer->first;
+    report_note(
+        unit, defer->first,
+        "put this defer, with the code that it cleans up after, in braces that %s the label",
+        goes_back ? "begin after" : "end before");
 }
 
 static const struct node *child_around(const struct node *outer, const struct node *inner) {

@@ -2,6 +2,7 @@
 #include "translator/diagnostics.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { ERRORS_SHOWN_MAX = 50 };
@@ -117,6 +118,34 @@ static bool count_and_admit(struct unit *unit, enum severity severity) {
 
 void report(struct unit *unit, enum severity severity, const struct token *at, const char *format,
             ...) {
+    if (severity == SEVERITY_WARNING && unit->options->no_warnings) {
+        unit->is_muted = true;
+        return;
+    }
+    if (severity == SEVERITY_WARNING && unit->options->warnings_are_errors)
+        severity = SEVERITY_ERROR;
+    if (!count_and_admit(unit, severity)) return;
+
+    if (at->kind == TOKEN_END && at > unit->tokens) at--;
+    struct message message = {
+        .severity = severity, .at = at, .sorted_at = at, .index = unit->messages.count};
+    if (severity == SEVERITY_NOTE)
+        message.sorted_at = unit->messages.items[message.index - 1].sorted_at;
+    va_list arguments;
+    va_start(arguments, format);
+    message.text = arena_vformat(&unit->arena, format, arguments);
+    va_end(arguments);
+    vector_push(&unit->arena, &unit->messages, message);
+}
+
+static int compare_messages(const void *first, const void *second) {
+    const struct message *a = first;
+    const struct message *b = second;
+    if (a->sorted_at != b->sorted_at) return a->sorted_at < b->sorted_at ? -1 : 1;
+    return a->index < b->index ? -1 : 1;
+}
+
+static void print_message(struct unit *unit, const struct message *message, FILE *out) {
     static const struct {
         const char *label, *color;
     } styles[] = {
@@ -125,25 +154,20 @@ void report(struct unit *unit, enum severity severity, const struct token *at, c
         [SEVERITY_WARNING] = {"warning", "\33[1;35m"},
         [SEVERITY_NOTE] = {"note", "\33[1;36m"},
     };
-    const struct translate_options *options = unit->options;
-    if (severity == SEVERITY_WARNING && options->no_warnings) {
-        unit->is_muted = true;
-        return;
-    }
-    if (severity == SEVERITY_WARNING && options->warnings_are_errors) severity = SEVERITY_ERROR;
-    if (!count_and_admit(unit, severity)) return;
-
-    if (at->kind == TOKEN_END && at > unit->tokens) at--;
+    const struct token *at = message->at;
+    bool has_color = unit->options->color;
     const char *file_name = unquote(unit, at->file->quoted_name);
     struct place place = locate(unit, at, file_name);
-    FILE *out = unit->diagnostics;
-    (void)fprintf(out, "%s:%u:%zu: %s%s:%s ", file_name, at->line, column_of(&place),
-                  options->color ? styles[severity].color : "", styles[severity].label,
-                  options->color ? "\33[0m" : "");
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vfprintf(out, format, arguments);
-    va_end(arguments);
-    (void)fputc('\n', out);
+    (void)fprintf(out, "%s:%u:%zu: %s%s:%s %s\n", file_name, at->line, column_of(&place),
+                  has_color ? styles[message->severity].color : "", styles[message->severity].label,
+                  has_color ? "\33[0m" : "", message->text);
     if (place.line) show_line(out, &place, at->line);
+}
+
+void print_messages(struct unit *unit, FILE *out) {
+    if (!unit->messages.count) return;
+    qsort(unit->messages.items, unit->messages.count, sizeof *unit->messages.items,
+          compare_messages);
+    for (size_t i = 0; i < unit->messages.count; i++)
+        print_message(unit, &unit->messages.items[i], out);
 }

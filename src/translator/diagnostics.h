@@ -4,18 +4,14 @@
 
 #include "translator/unit.h"
 
-enum severity {
-    SEVERITY_ERROR,
-    SEVERITY_BAD_C, /* an error that the compiler can probably explain better */
-    SEVERITY_WARNING,
-    SEVERITY_NOTE, /* belongs to the message before it */
-};
-
 __attribute__((format(printf, 4, 5))) void report(struct unit *unit, enum severity severity,
                                                   const struct token *at, const char *format, ...);
 
 #define report_error(unit, ...) report(unit, SEVERITY_ERROR, __VA_ARGS__)
 #define report_note(unit, ...) report(unit, SEVERITY_NOTE, __VA_ARGS__)
+
+/* In the order of the source, whichever pass found them. */
+void print_messages(struct unit *unit, FILE *out);
 
 /* The token as the user wrote it. */
 const char *spelling_of(struct unit *unit, const struct token *token);

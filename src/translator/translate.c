@@ -1,6 +1,6 @@
 /* The pipeline. */
 #define _GNU_SOURCE
-#include "translator/unit.h"
+#include "translator/diagnostics.h"
 
 #include <string.h>
 
@@ -44,7 +44,7 @@ static void lower(struct unit *unit, struct function *function) {
 enum translate_result translate(const char *text, size_t size,
                                 const struct translate_options *options, FILE *out,
                                 FILE *diagnostics) {
-    struct unit unit = {.options = options, .size = size, .diagnostics = diagnostics};
+    struct unit unit = {.options = options, .size = size};
     unit.text = arena_copy(&unit.arena, text, size);
     lex(&unit);
     parse_unit(&unit);
@@ -53,6 +53,7 @@ enum translate_result translate(const char *text, size_t size,
     for (size_t i = 0; is_checked && i < unit.functions.count; i++)
         if (needs_lowering(unit.functions.items[i])) lower(&unit, unit.functions.items[i]);
     if (!unit.error_count) emit_unit(&unit, out);
+    print_messages(&unit, diagnostics);
     arena_free(&unit.arena);
     if (!unit.error_count) return TRANSLATE_OK;
     return unit.has_bad_c ? TRANSLATE_BAD_C : TRANSLATE_MISUSE;

@@ -6,6 +6,21 @@
 #include "translator/ast.h"
 #include "translator/translate.h"
 
+enum severity {
+    SEVERITY_ERROR,
+    SEVERITY_BAD_C, /* an error that the compiler can probably explain better */
+    SEVERITY_WARNING,
+    SEVERITY_NOTE, /* belongs to the message before it */
+};
+
+struct message {
+    enum severity severity;
+    const struct token *at;
+    const struct token *sorted_at; /* for a note, where the message that it belongs to is */
+    size_t index;
+    const char *text;
+};
+
 struct unit {
     struct arena arena;
     const struct translate_options *options;
@@ -20,7 +35,7 @@ struct unit {
     VECTOR(struct node *) declarations;  /* at file scope, with initializers */
     unsigned next_id;                    /* makes generated names unique */
 
-    FILE *diagnostics;
+    VECTOR(struct message) messages;
     unsigned error_count;
     bool has_bad_c;
     bool is_muted; /* the last diagnostic was not shown, so its notes are not either */

@@ -1,0 +1,43 @@
+"""Each NAME.c must draw exactly the messages in NAME.stderr, or none if there is no such file.
+
+To rewrite those files after a change, run with UPDATE=1 and read the difference."""
+import os
+import shutil
+from pathlib import Path
+
+from sandbox import COAXCC, Sandbox
+
+HERE = Path(__file__).resolve().parent
+
+
+class UnderGcc(Sandbox):
+    def test_every_file(self):
+        shutil.copy(HERE / "prelude.h", self.folder)
+        for source in sorted(HERE.glob("*.c")):
+            with self.subTest(source.name):
+                shutil.copy(source, self.folder)
+                done = self.attempt(COAXCC, "-Wall", "-Wextra", "-c", source.name)
+                pinned = source.with_suffix(".stderr")
+                if os.environ.get("UPDATE") and pinned.exists():
+                    pinned.write_text(done.stderr)
+                expected = pinned.read_text() if pinned.exists() else ""
+                self.assertEqual(expected, done.stderr.replace("./prelude.h", "prelude.h"))
+                self.assertEqual(int(" error: " in expected), done.returncode)
+
+    def test_the_warning_follows_the_flags(self):
+        shutil.copy(HERE / "prelude.h", self.folder)
+        shutil.copy(HERE / "endless-loop.c", self.folder)
+        self.coaxcc("-w", "-c", "endless-loop.c")
+        self.assertIn("error: this endless loop", self.refused("-Werror", "-c", "endless-loop.c"))
+
+    def test_pointers_that_only_the_compiler_can_tell_apart(self):
+        self.write("hidden.c", """#include <coax.h>
+            co_async int get(int key);
+            struct { struct { int id; int (*run)(int); } inner; } table = {1, get};""")
+        messages = self.refused("-c", "hidden.c")
+        self.assertIn("hidden.c:3:", messages)
+        self.assertIn("stands for co_async", messages)
+
+
+class UnderClang(UnderGcc):
+    compiler = "clang"

@@ -1,0 +1,37 @@
+/* A million tasks sleep in about 100 bytes each, are cancelled, and their memory goes back. */
+#include "scenario.h"
+
+#include <unistd.h>
+
+#ifdef __SANITIZE_ADDRESS__
+enum { IS_POOLED = 0 };
+#else
+enum { IS_POOLED = 1 };
+#endif
+
+enum { TASKS = 1000000 };
+
+static long cancelled;
+
+static long resident_bytes(void) {
+    char line[100];
+    FILE *file = fopen("/proc/self/statm", "r");
+    CHECK(file && fgets(line, sizeof line, file) && fclose(file) == 0);
+    return strtol(strchr(line, ' '), NULL, 10) * sysconf(_SC_PAGESIZE);
+}
+
+static co_async void sleeper(int64_t ns) { cancelled += co_await coax_sleep(ns) == -ECANCELED; }
+
+co_async int main(void) {
+    long before = resident_bytes();
+    co_scope {
+        for (int i = 0; i < TASKS; i++) co_spawn sleeper((1000 + i) * COAX_SECOND);
+        CHECK(!IS_POOLED || resident_bytes() - before < 96L * TASKS);
+        coax_cancel(co_this_scope);
+    }
+    CHECK_EQ(TASKS, cancelled);
+    for (int tries = 0; IS_POOLED && resident_bytes() - before > 8L * TASKS; tries++) {
+        CHECK(tries < 100);
+        co_await coax_sleep(100 * COAX_MILLISECOND);
+    }
+}
