@@ -9,7 +9,7 @@ differential="libstb-dev libxxhash-dev uthash-dev libjsmn-dev"
 lint="$tools $differential clang-tidy:clang-tidy flake8:flake8 mypy:mypy shellcheck:shellcheck
     libuv1-dev"
 test="$tools libclang-rt-dev clangd:clangd autoconf:autoconf automake:automake ccache:ccache
-    meson:meson ninja-build:ninja pkgconf:pkg-config dpkg-dev:dpkg-shlibdeps file:file
+    valgrind:valgrind meson:meson ninja-build:ninja pkgconf:pkg-config dpkg-dev:dpkg-shlibdeps file:file
     $differential csmith:csmith libcsmith-dev fonts-dejavu-core sound-theme-freedesktop
     clang-19:clang-19 libssl-dev libuv1-dev"
 bench="$tools g++:g++ clang-19:clang-19 libomp-19-dev libtbb-dev libuv1-dev cargo-web:cargo
