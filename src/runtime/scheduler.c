@@ -8,18 +8,13 @@
 #include <coax/clock.h>
 
 enum {
-    FUEL = 128,
+
     /* Reading the clock costs ten switches, so it is done every so many: as many as fit in the
      * interval, going by the last ones. */
     STEPS_PER_LOOK_MAX = 128,
     LOOK_INTERVAL_NS = 250000,
     POLL_INTERVAL_NS = 1000000,
 };
-
-void coax__refuel_and_yield(coax__context *cx) {
-    cx->fuel = FUEL;
-    coax__give_up_turn(cx, COAX__AFTER_NEWS);
-}
 
 static inline char *resume(coax__context *cx, coax__strand *strand, coax__word value) {
     cx->strand = strand;
@@ -113,7 +108,7 @@ void coax__run_scope(struct coax__loop *loop, const coax_scope *root) {
     coax__context *cx = &loop->cx;
     cx->stack_limit = coax__stack_pointer() - COAX__STACK_BUDGET;
     cx->queue = &loop->ready;
-    cx->fuel = FUEL;
+    cx->fuel = COAX__FUEL;
     loop->looked_at = loop->polled_at = coax_now();
     for (run_some(loop); root->children; run_some(loop)) {
         if (!loop->ready.head) coax__deliver_wakes(cx);

@@ -5,7 +5,11 @@
 
 #include <coax/abi.h>
 
+/* Operations that may pass a checkpoint before some task has waited. */
+enum { COAX__FUEL = 128 };
+
 static inline coax__strand *coax__begin_wait(coax__context *cx) {
+    cx->fuel = COAX__FUEL;
     coax__strand *strand = coax__suspend(cx);
     coax__list_append(&strand->scope->waits, &strand->in_scope);
     return strand;

@@ -10,9 +10,15 @@
 
 #include <string.h>
 
-enum { TUNED_TOKENS_MAX = 128 };
+enum { TUNED_NODES_MAX = 80 };
 
 static const char *name_of(const struct function *function) { return function->name->name->text; }
+
+static size_t count_working_nodes(const struct node *node) {
+    size_t count = !node->is_unevaluated && node->kind != NODE_GROUP && node->kind != NODE_CAST;
+    for_each_child (child, node) count += count_working_nodes(child);
+    return count;
+}
 
 bool is_worth_tuning(struct unit *unit, const struct function *function) {
     static const char marker[] = "coax__optimize_for_speed";
@@ -20,7 +26,7 @@ bool is_worth_tuning(struct unit *unit, const struct function *function) {
     if (function->specifiers->is_inline && !function->symbol->is_static) return false;
     return intern(unit, marker, strlen(marker))->occurrences && !function->has_single_copy_parts &&
            !function->symbol->has_body_attribute &&
-           function->body->last - function->body->first <= TUNED_TOKENS_MAX;
+           count_working_nodes(function->body) <= TUNED_NODES_MAX;
 }
 
 static bool needs_resumed_copy(const struct function *function) {

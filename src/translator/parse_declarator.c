@@ -75,7 +75,8 @@ const struct type *adjust_parameter_type(struct parser *p, const struct type *ty
 static void parse_parameter(struct parser *p, struct signature *signature) {
     struct parameter parameter = {.first = p->token};
     struct declarator declarator = parse_declarator(p, parse_specifiers(p), NAME_OPTIONAL);
-    if (p->token == parameter.first) fail(p, "a parameter");
+    if (p->token == parameter.first || (signature->is_old_style && !declarator.name))
+        fail(p, "a parameter");
     parameter.last = p->token - 1;
     parameter.type = adjust_parameter_type(p, declarator.type);
     if (declarator.name) {
