@@ -32,7 +32,7 @@ typedef struct coax_case {
 #define coax_on_send(channel, item)                                                                \
     coax__channel_case(COAX__SEND_CASE, COAX__CHANNEL(channel), COAX__ITEM_SOURCE(channel, item))
 #define coax_on_receive(channel, out)                                                              \
-    coax__channel_case(COAX__RECEIVE_CASE, COAX__CHANNEL(channel), COAX__ITEM_PLACE(channel, out))
+    coax__receive_case(COAX__CHANNEL(channel), COAX__ITEM_PLACE(channel, out))
 
 /* Ready once the channel is closed and empty. Left out if the channel is NULL. */
 #define coax_on_close(channel) coax__channel_case(COAX__CLOSE_CASE, COAX__CHANNEL(channel), 0)
@@ -60,9 +60,9 @@ co_async int coax_select_among(coax_case *cases, size_t count);
 
 enum { COAX__SEND_CASE, COAX__RECEIVE_CASE, COAX__CLOSE_CASE, COAX__TIME_CASE, COAX__TICK_CASE };
 
+/* A value's type has no qualifiers, so the item may be const. */
 #define COAX__ITEM_SOURCE(channel, item)                                                           \
-    (__extension__ _Generic(1 ? (item) : (const __typeof__(**(channel)) *)0,                       \
-                            const __typeof__(**(channel)) * : (item)))
+    (__extension__ _Generic(*(item), __typeof__(**(channel)) : (item)))
 
 COAX__INLINE coax_case coax__channel_case(int kind, coax__channel *channel, const void *item) {
     coax_case made = {{0, 0}, 0, 0, {0}, 0};
@@ -70,6 +70,11 @@ COAX__INLINE coax_case coax__channel_case(int kind, coax__channel *channel, cons
     made.channel = channel;
     made.u.item = item;
     return made;
+}
+
+/* Through a pointer to const, clang would go on thinking that *out is uninitialised. */
+COAX__INLINE coax_case coax__receive_case(coax__channel *channel, void *out) {
+    return coax__channel_case(COAX__RECEIVE_CASE, channel, out);
 }
 
 #endif

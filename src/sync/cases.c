@@ -9,9 +9,10 @@ struct coax__selection {
     size_t open_count; /* of cases that a channel may yet carry out */
 };
 
+/* A case that is in no list is linked to itself, so this may be repeated. */
 static void withdraw(coax_case *which) {
-    if (which->selection) coax__list_remove(&which->link);
-    which->selection = NULL;
+    coax__list_remove(&which->link);
+    coax__list_init(&which->link);
 }
 
 /* Rule 3. */
@@ -75,6 +76,7 @@ static coax__link *list_to_join(const coax_case *which) {
 
 static void offer(coax_case *which, struct coax__selection *selection) {
     coax__link *list = list_to_join(which);
+    coax__list_init(&which->link);
     if (!list) return;
     coax__list_append(list, &which->link);
     which->selection = selection;

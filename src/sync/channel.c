@@ -1,8 +1,5 @@
 /* Sending and receiving. Receivers wait only while the buffer is empty, and senders only while it
- * is full. channel.h has the numbered rules.
- *
- * Whoever joins a line shuts the other side's inline path, and the first operation to find that
- * line empty opens it again. */
+ * is full. channel.h has the numbered rules. */
 #include "sync/channel.h"
 
 #include <coax/scope.h>
@@ -22,23 +19,21 @@ COAX__INLINE const void *item_in(const coax__channel *channel, void *const *cont
     return channel->item_size > sizeof *content ? *content : (const void *)content;
 }
 
+COAX__INLINE void *serve_case(coax__line *line) {
+    return coax__has_cases(&line->cases) ? coax__commit_first_case(&line->cases) : NULL;
+}
+
 /* Rule 1: wakes the first receiver, and returns where its item must go; NULL if none waits. */
 COAX__INLINE void *serve_receiver(coax__channel *channel) {
     coax__line *line = &channel->receivers;
-    if (!coax_has_waiters(&line->tasks))
-        return coax__has_cases(&line->cases) ? coax__commit_first_case(&line->cases) : NULL;
-    void *out = coax_first_waiter(&line->tasks);
-    coax_wake_one(&line->tasks, 0);
-    return out;
+    return coax_has_waiters(&line->tasks) ? coax__serve_task(line) : serve_case(line);
 }
 
 /* The same for the first sender and its item, which may be kept in *content. */
 COAX__INLINE const void *serve_sender(coax__channel *channel, void **content) {
     coax__line *line = &channel->senders;
-    if (!coax_has_waiters(&line->tasks))
-        return coax__has_cases(&line->cases) ? coax__commit_first_case(&line->cases) : NULL;
-    *content = coax_first_waiter(&line->tasks);
-    coax_wake_one(&line->tasks, 0);
+    if (!coax_has_waiters(&line->tasks)) return serve_case(line);
+    *content = coax__serve_task(line);
     return item_in(channel, content);
 }
 
@@ -61,6 +56,7 @@ COAX__INLINE int try_put_content(coax__channel *channel, void *content) {
 COAX__INLINE int try_get(coax__channel *channel, void *out) {
     void *content;
     const void *offered = serve_sender(channel, &content);
+    if (!offered && !channel->closed) channel->receive_above = 0;
     if (!channel->count) {
         if (!offered) return channel->closed ? -EPIPE : -EAGAIN;
         copy_item(channel, out, offered);
@@ -69,7 +65,6 @@ COAX__INLINE int try_get(coax__channel *channel, void *out) {
     copy_item(channel, out, coax__pop_item(channel, channel->item_size));
     if (offered) copy_item(channel, coax__push_item(channel, channel->item_size), offered);
     else if (channel->closed) coax__announce_if_drained(channel);
-    else channel->receive_above = 0;
     return 0;
 }
 
@@ -78,13 +73,13 @@ int coax__try_put(coax__channel *channel, const void *item) { return try_put(cha
 int coax__try_get(coax__channel *channel, void *out) { return try_get(channel, out); }
 
 /* A task that finds cases in line waits as a case too, which keeps the order of arrival. */
-static co_async int put_as_case(coax__channel *channel, void *content) {
+static co_async int coax__put_as_case(coax__channel *channel, void *content) {
     coax_case only = coax__channel_case(COAX__SEND_CASE, channel, item_in(channel, &content));
     return co_await coax__wait_for_cases(&only, 1, 0);
 }
 
-static co_async int get_as_case(coax__channel *channel, void *out) {
-    coax_case only = coax__channel_case(COAX__RECEIVE_CASE, channel, out);
+static co_async int coax__get_as_case(coax__channel *channel, void *out) {
+    coax_case only = coax__receive_case(channel, out);
     return co_await coax__wait_for_cases(&only, 1, 0);
 }
 
@@ -92,7 +87,8 @@ co_async int coax__put(coax__channel *channel, void *content) {
     if (coax_cancelled()) return co_await coax_checkpoint();
     int result = try_put_content(channel, content);
     if (result != -EAGAIN) return co_await coax__conclude(result);
-    if (coax__has_cases(&channel->senders.cases)) return co_await put_as_case(channel, content);
+    if (coax__has_cases(&channel->senders.cases))
+        return co_await coax__put_as_case(channel, content);
     return co_await coax_wait(&coax__join_senders(channel)->tasks, content);
 }
 
@@ -100,6 +96,6 @@ co_async int coax__get(coax__channel *channel, void *out) {
     if (coax_cancelled()) return co_await coax_checkpoint();
     int result = try_get(channel, out);
     if (result != -EAGAIN) return co_await coax__conclude(result);
-    if (coax__has_cases(&channel->receivers.cases)) return co_await get_as_case(channel, out);
+    if (coax__has_cases(&channel->receivers.cases)) return co_await coax__get_as_case(channel, out);
     return co_await coax_wait(&coax__join_receivers(channel)->tasks, out);
 }

@@ -14,19 +14,6 @@
 
 #include <stdbool.h>
 
-static inline coax__line *coax__join_senders(coax__channel *channel) {
-    channel->receive_above = SIZE_MAX;
-    return &channel->senders;
-}
-
-static inline coax__line *coax__join_receivers(coax__channel *channel) {
-    channel->send_below = 0;
-    return &channel->receivers;
-}
-
-/* Stale ones count. */
-static inline bool coax__has_cases(const coax__link *cases) { return cases->next != cases; }
-
 /* Whether a case that has a channel can be carried out now: 0, -EAGAIN, or -EPIPE for never. */
 int coax__probe_case(const coax_case *which);
 

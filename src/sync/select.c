@@ -96,13 +96,12 @@ co_async int coax_select_among(coax_case *cases, size_t count) {
 
     size_t first = (size_t)survey.first_in_line.chosen;
     if (survey.deadline == COAX_NEVER) return co_await coax__wait_for_cases(cases, count, first);
-    int soonest = survey.soonest.chosen;
     int result;
     co_timeout (COAX_NEVER) {
         coax_set_deadline(co_this_scope, survey.deadline);
         result = co_await coax__wait_for_cases(cases, count, first);
     } else {
-        if (result == -ETIMEDOUT) result = carry_out(cases, soonest);
+        if (result == -ETIMEDOUT) result = carry_out(cases, survey.soonest.chosen);
     }
     return result;
 }
