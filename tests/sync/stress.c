@@ -107,7 +107,7 @@ static void drain_and_free(void) {
 static co_async void run_with(unsigned long seed) {
     (void)fprintf(stderr, "seed %lu\n", seed);
     world = (struct world){.random = seed, .semaphore.permits = PERMITS, .working = WORKERS};
-    for (int i = 0; i < CHANNELS; i++) world.small[i] = coax_channel_new(int, i * i);
+    for (int i = 0; i < CHANNELS; i++) world.small[i] = coax_channel_new(int, i *i);
     world.large = coax_channel_new(struct large, below(3));
     co_scope {
         for (int i = 0; i < WORKERS; i++) co_spawn work(&world.victims[i]);
