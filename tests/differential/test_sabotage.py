@@ -24,8 +24,8 @@ done
 exec gcc "$@"
 """
 
-TAKEN = r"= coax__take\(coax__cx, sizeof ?\((table__\w+)\), [^;]*;"
-NEVER_GIVEN = r"s/coax__give\(coax__cx, [^;]*\btable[^;]*;//g"
+TAKEN = r"= coax__take\w*\(coax__cx, sizeof ?\((table__\w+)\), [^;]*;"
+NEVER_GIVEN = r"s/coax__give\w*\(coax__cx, [^;]*\btable[^;]*;//g"
 
 
 class Sabotage(Sandbox):
