@@ -23,7 +23,9 @@ static uint32_t checksum(const char *bytes, size_t size) {
 
 static co_async int reply(coax_stream *peer, const char *body, size_t size) {
     uint32_t sum = htonl(checksum(body, size));
-    coax_view parts[] = {{body, size}, {(char *)&sum, sizeof sum}};
+    coax_view parts[2];
+    parts[0] = (coax_view){body, size};
+    parts[1] = (coax_view){(char *)&sum, sizeof sum};
     return co_await coax_write_framev(peer, parts, 2);
 }
 

@@ -24,6 +24,9 @@ enum {
     SEND_SIZE_MAX = 1 << 30,
 };
 
+/* From Linux 6.15, and so not in liburing 2.3's headers. */
+enum { FEATURE_NO_IOWAIT = 1 << 17, ENTER_NO_IOWAIT = 1 << 7 };
+
 /* A request's user_data is its handle's address plus one of these. A handle has at most one request
  * of each sort in flight. */
 enum request { MULTISHOT, POLL_INPUT, POLL_OUTPUT, SEND, DOORBELL, CANCEL, REQUEST_MASK = 7 };
@@ -227,12 +230,24 @@ static void complete(struct uring *self, const struct io_uring_cqe *completion) 
     else complete_send(handle, request, result);
 }
 
-static int enter(struct io_uring *ring, int64_t timeout_ns) {
-    if (!timeout_ns) return io_uring_submit_and_get_events(ring);
-    if (timeout_ns == COAX_NEVER) return io_uring_submit_and_wait(ring, 1);
+/* liburing's own waits cannot pass the flag that keeps an idle server out of the system's iowait.
+ */
+static int sleep_in_ring(const struct io_uring *ring, int64_t timeout_ns) {
     struct __kernel_timespec timeout = {timeout_ns / COAX_SECOND, timeout_ns % COAX_SECOND};
-    struct io_uring_cqe *first;
-    return io_uring_submit_and_wait_timeout(ring, &first, 1, &timeout, NULL);
+    struct io_uring_getevents_arg limit = {.ts = (uintptr_t)&timeout};
+    unsigned flags = IORING_ENTER_GETEVENTS;
+    if (ring->features & FEATURE_NO_IOWAIT) flags |= ENTER_NO_IOWAIT;
+    if (timeout_ns == COAX_NEVER) return io_uring_enter(ring->ring_fd, 0, 1, flags, NULL);
+    return io_uring_enter2(ring->ring_fd, 0, 1, flags | IORING_ENTER_EXT_ARG, (void *)&limit,
+                           sizeof limit);
+}
+
+static int enter(struct io_uring *ring, int64_t timeout_ns) {
+    if (!timeout_ns || io_uring_sq_ready(ring)) {
+        int result = io_uring_submit_and_get_events(ring);
+        if (!timeout_ns || io_uring_cq_ready(ring) || io_uring_sq_ready(ring)) return result;
+    }
+    return sleep_in_ring(ring, timeout_ns);
 }
 
 static void wait_for_completions(struct coax__backend *backend, int64_t timeout_ns) {

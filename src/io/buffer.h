@@ -9,7 +9,7 @@
 
 #include <stdbool.h>
 
-enum { COAX__SCRATCH_SIZE = 64 * 1024, COAX__LARGE_BUFFER_CLASSES = 8 };
+enum { COAX__SCRATCH_SIZE = 256 * 1024, COAX__LARGE_BUFFER_CLASSES = 8 };
 
 struct coax__buffer {
     struct coax__buffer *next;

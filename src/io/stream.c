@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
-enum { DISCARDED_READS_MAX = 16 };
+enum { DISCARDED_READS_MAX = 4 };
 
 coax_stream *coax__new_stream(int descriptor, enum coax__kind kind) {
     coax_stream *s = coax__take_block(sizeof *s);

@@ -23,7 +23,7 @@ static co_async void fast_peer_is_held_back(size_t piece) {
     narrow(pair);
     co_timeout (MS) { CHECK_EQ(-ETIMEDOUT, co_await read_byte(pair.far)); }
     size_t size = co_await flood(pair.near, piece);
-    CHECK(coax__total_size(pair.far->input) <= 256 * KIB);
+    CHECK(coax__total_size(pair.far->input) <= COAX__SCRATCH_SIZE);
     co_await check_loop_is_idle();
     co_await say(other.near, "unharmed");
     co_await hear(other.far, "unharmed");

@@ -93,15 +93,14 @@ static void spoil_requests(const struct io_uring *ring) {
     }
 }
 
-#define ENTER                                                                                      \
-    if (strikes(INTERRUPTION, call)) return -EINTR;                                                \
-    spoil_requests((struct io_uring *)a)
+#define INTERRUPT_RING                                                                             \
+    if (strikes(INTERRUPTION, call)) return -EINTR
 
 REPLACE(io_uring_queue_init_params, if (strikes(FAILURE, call)) return -ENOMEM)
 REPLACE(io_uring_register_buf_ring, if (strikes(FAILURE, call)) return -ENOMEM)
-REPLACE(io_uring_submit_and_get_events, ENTER)
-REPLACE(io_uring_submit_and_wait, ENTER)
-REPLACE(io_uring_submit_and_wait_timeout, ENTER)
+REPLACE(io_uring_submit_and_get_events, INTERRUPT_RING; spoil_requests((struct io_uring *)a))
+REPLACE(io_uring_enter, INTERRUPT_RING)
+REPLACE(io_uring_enter2, INTERRUPT_RING)
 #endif
 
 #endif
