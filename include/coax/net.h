@@ -30,12 +30,16 @@ int coax_listener_port(const coax_listener *listener);
 /* Gives the address in a form that coax_connect takes. Returns 0 or an error. */
 int coax_listener_address(const coax_listener *listener, coax_address *out);
 
-/* Gives up the address at once, and frees the listener. Tasks that wait in coax_accept get -EBADF.
- * NULL is allowed. */
+/* Gives up the address at once. From then on coax_accept gives -EBADF, also to tasks that wait in
+ * it. The listener must still be closed. */
+void coax_listener_stop(coax_listener *listener);
+
+/* Stops the listener if need be, and frees it. NULL is allowed. */
 void coax_listener_close(coax_listener *listener);
 
 /* Waits for a connection. Passing faults, such as having no descriptor left, are waited out.
- * Several tasks may wait at once.
+ * Several tasks may wait at once. On io_uring a call can take the kernel's whole backlog, for later
+ * calls to have; to bound the number of descriptors, use coax_serve.
  * Returns:   0, or an error, with *out set to NULL.
  * Ownership: the stream is the caller's, to be closed by coax_close.
  * Cancel:    safe. No connection is lost. */

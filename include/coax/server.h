@@ -16,7 +16,7 @@ typedef struct coax_server_options {
     _Bool ignore_signals;   /* leave SIGTERM and SIGINT to the program */
 } coax_server_options;
 
-/* Serves until SIGTERM or SIGINT comes, or another task closes the listener. It then refuses new
+/* Serves until SIGTERM or SIGINT comes, or coax_listener_stop is called. It then refuses new
  * connections, and lets the handlers finish for the grace period, or until another such signal.
  * Those that remain are cancelled and waited for, so their defers run, but their peers get no more
  * time to take output. options may be NULL.

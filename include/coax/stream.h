@@ -86,9 +86,9 @@ co_async int coax_shutdown(coax_stream *s);
 /* Wakes the stream's waiters, flushes for at most COAX_CLOSE_TIMEOUT, and always frees the stream.
  * NULL is allowed. TCP answers data that arrives after the close with a reset, which can destroy
  * the last bytes on their way out: if the peer may still be sending, shut down and read to the end.
- * Returns: 0 once the kernel has all data; -ETIMEDOUT, having reset the connection; or the write
- *          side's error.
- * Cancel:  has no effect on it. */
+ * Returns: 0 once the kernel has all data; -ETIMEDOUT; or the write side's error. After an error
+ * the connection is reset, so that the peer does not take what it has for the whole. Cancel:  has
+ * no effect on it. */
 co_async int coax_close(coax_stream *s);
 
 typedef enum coax_option {

@@ -54,8 +54,9 @@ struct coax__backend {
     /* Returns 0, and calls coax__on_sent once, until when the bytes must stay; or an error. */
     int (*start_send)(struct coax__backend *self, struct coax__handle *stream, coax_view bytes);
 
-    /* Returns a non-blocking descriptor or an error. */
-    int (*accept)(struct coax__backend *self, struct coax__handle *listener);
+    /* Returns a non-blocking descriptor or an error. Only if it may run ahead does it take more
+     * connections from the kernel than it is asked for. */
+    int (*accept)(struct coax__backend *self, struct coax__handle *listener, bool may_run_ahead);
 
     /* Returns -EAGAIN, and later wakes the waiters with those of the events that are ready; or
      * returns them now; or an error. */

@@ -7,6 +7,14 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+int coax__accept_now(const struct coax__handle *listener) {
+    int result;
+    do {
+        result = coax__int_or_errno(accept4(listener->descriptor, NULL, NULL, COAX__ACCEPT_FLAGS));
+    } while (result == -EINTR);
+    return result;
+}
+
 ptrdiff_t coax__read_now(const struct coax__handle *stream, void *buffer, size_t capacity) {
     ptrdiff_t result;
     do {

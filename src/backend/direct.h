@@ -7,11 +7,17 @@
 
 #include <sys/socket.h>
 
-enum { COAX__PARTS_MAX = 64, COAX__SEND_FLAGS = MSG_DONTWAIT | MSG_NOSIGNAL };
+enum {
+    COAX__PARTS_MAX = 64,
+    COAX__SEND_FLAGS = MSG_DONTWAIT | MSG_NOSIGNAL,
+    COAX__ACCEPT_FLAGS = SOCK_NONBLOCK | SOCK_CLOEXEC,
+};
 
 static inline ptrdiff_t coax__or_errno(ptrdiff_t result) { return result < 0 ? -errno : result; }
 
 static inline int coax__int_or_errno(int result) { return result < 0 ? -errno : result; }
+
+int coax__accept_now(const struct coax__handle *listener);
 
 ptrdiff_t coax__read_now(const struct coax__handle *stream, void *buffer, size_t capacity);
 

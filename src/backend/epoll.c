@@ -6,7 +6,6 @@
 
 #include <limits.h>
 #include <sys/epoll.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -80,10 +79,11 @@ static int start_send(struct coax__backend *backend, struct coax__handle *stream
     return error;
 }
 
-static int accept_one(struct coax__backend *backend, struct coax__handle *listener) {
+static int accept_one(struct coax__backend *backend, struct coax__handle *listener,
+                      bool may_run_ahead) {
+    (void)may_run_ahead;
     if (listener->state & DRAINED) return -EAGAIN;
-    int result =
-        coax__int_or_errno(accept4(listener->descriptor, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
+    int result = coax__accept_now(listener);
     return result == -EAGAIN ? expect_input(epoll_of(backend), listener) : result;
 }
 

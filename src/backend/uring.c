@@ -142,19 +142,29 @@ static ptrdiff_t receive(struct coax__backend *backend, struct coax__handle *str
 static int start_send(struct coax__backend *backend, struct coax__handle *stream, coax_view bytes) {
     struct uring *self = uring_of(backend);
     size_t size = bytes.size < SEND_SIZE_MAX ? bytes.size : SEND_SIZE_MAX;
+    /* Left to wait for room, a send to a peer that has finished sending would take a thread. */
     if (coax__is_socket(stream))
         io_uring_prep_send(queue_request(self, stream, SEND), stream->descriptor, bytes.data, size,
-                           MSG_NOSIGNAL);
+                           COAX__SEND_FLAGS);
     else start_poll(self, stream, POLL_OUTPUT);
     return 0;
 }
 
-static int start_accepting(struct coax__backend *backend, struct coax__handle *listener) {
-    if (!is_in_flight(listener, MULTISHOT))
-        io_uring_prep_multishot_accept(queue_request(uring_of(backend), listener, MULTISHOT),
-                                       listener->descriptor, NULL, NULL,
-                                       SOCK_NONBLOCK | SOCK_CLOEXEC);
-    return -EAGAIN;
+static int accept_one(struct coax__backend *backend, struct coax__handle *listener,
+                      bool may_run_ahead) {
+    struct uring *self = uring_of(backend);
+    if (is_in_flight(listener, MULTISHOT)) {
+        if (!may_run_ahead) stop_multishot(self, listener);
+        return -EAGAIN;
+    }
+    if (may_run_ahead) {
+        io_uring_prep_multishot_accept(queue_request(self, listener, MULTISHOT),
+                                       listener->descriptor, NULL, NULL, COAX__ACCEPT_FLAGS);
+        return -EAGAIN;
+    }
+    int result = coax__accept_now(listener);
+    if (result == -EAGAIN) start_poll(self, listener, POLL_INPUT);
+    return result;
 }
 
 static int poll_once(struct coax__backend *backend, struct coax__handle *watch, int events) {
@@ -183,21 +193,21 @@ static void complete_receive(struct uring *self, struct coax__handle *stream, in
     if (flags & IORING_CQE_F_BUFFER) provide_buffer(self, id);
 }
 
-static void complete_accept(struct uring *self, struct coax__handle *listener, int result) {
-    if (is_void(result)) coax_wake_all(&listener->waiters, 0);
+static void complete_accept(struct uring *self, struct coax__handle *listener, enum request request,
+                            int result) {
+    if (is_void(result) || (request == POLL_INPUT && result > 0))
+        coax_wake_all(&listener->waiters, 0);
     else if (!coax__on_accepted(listener, result)) stop_multishot(self, listener);
 }
 
-static void complete_watch(struct uring *self, struct coax__handle *watch, enum request request,
-                           int result) {
-    if (result < 0) {
-        coax_wake_all(&watch->waiters, is_void(result) ? 0 : result);
-        return;
-    }
+/* Returns the events. A multishot poll is told to end once it has found any. */
+static int take_poll_result(struct uring *self, struct coax__handle *handle, enum request request,
+                            int result) {
+    if (result < 0) return is_void(result) ? 0 : result;
     int events = coax__from_poll_bits((unsigned)result);
-    if (result & POLLRDHUP) watch->state |= PEER_FINISHED;
-    if (events && is_in_flight(watch, request)) cancel(self, watch, request);
-    coax_wake_all(&watch->waiters, events);
+    if (result & POLLRDHUP) handle->state |= PEER_FINISHED;
+    if (events && is_in_flight(handle, request)) cancel(self, handle, request);
+    return events;
 }
 
 static void complete_input_poll(struct coax__handle *stream, int result) {
@@ -206,9 +216,14 @@ static void complete_input_poll(struct coax__handle *stream, int result) {
     else coax_wake_all(&stream->waiters, 0);
 }
 
-static void complete_send(struct coax__handle *stream, enum request request, int result) {
-    bool has_sent_nothing = is_void(result) || (request == POLL_OUTPUT && result > 0);
-    coax__on_sent(stream, has_sent_nothing ? 0 : result);
+static void complete_output_poll(struct uring *self, struct coax__handle *stream, int result) {
+    result = take_poll_result(self, stream, POLL_OUTPUT, result);
+    if (!is_in_flight(stream, POLL_OUTPUT)) coax__on_sent(stream, result < 0 ? result : 0);
+}
+
+static void complete_send(struct uring *self, struct coax__handle *stream, int result) {
+    if (result == -EAGAIN) start_poll(self, stream, POLL_OUTPUT);
+    else coax__on_sent(stream, is_void(result) ? 0 : result);
 }
 
 static void complete(struct uring *self, const struct io_uring_cqe *completion) {
@@ -223,11 +238,13 @@ static void complete(struct uring *self, const struct io_uring_cqe *completion) 
 
     if (!(completion->flags & IORING_CQE_F_MORE))
         handle->state &= ~(request == MULTISHOT ? 1 << request | STOPPING : 1 << request);
-    if (handle->kind == COAX__WATCH) complete_watch(self, handle, request, result);
-    else if (handle->kind == COAX__LISTENER) complete_accept(self, handle, result);
+    if (handle->kind == COAX__WATCH)
+        coax_wake_all(&handle->waiters, take_poll_result(self, handle, request, result));
+    else if (handle->kind == COAX__LISTENER) complete_accept(self, handle, request, result);
     else if (request == MULTISHOT) complete_receive(self, handle, result, completion->flags);
     else if (request == POLL_INPUT) complete_input_poll(handle, result);
-    else complete_send(handle, request, result);
+    else if (request == POLL_OUTPUT) complete_output_poll(self, handle, result);
+    else complete_send(self, handle, result);
 }
 
 /* liburing's own waits cannot pass the flag that keeps an idle server out of the system's iowait.
@@ -315,7 +332,7 @@ int coax__open_uring(struct coax__backend **out, struct coax__doorbell *doorbell
         .backend = {.batches_sends = true,
                     .receive = receive,
                     .start_send = start_send,
-                    .accept = start_accepting,
+                    .accept = accept_one,
                     .poll = poll_once,
                     .detach = detach,
                     .wait = wait_for_completions,

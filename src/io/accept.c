@@ -25,13 +25,13 @@ int coax__take_accepted(coax_listener *listener) {
     return descriptor;
 }
 
-static int accept_now(coax_listener *listener) {
+static int try_accept(coax_listener *listener) {
     if (listener->handle.closed) return -EBADF;
     if (listener->accepted) return coax__take_accepted(listener);
     int error = listener->error;
     listener->error = 0;
     struct coax__backend *backend = coax__this_backend();
-    return error ? error : backend->accept(backend, &listener->handle);
+    return error ? error : backend->accept(backend, &listener->handle, !listener->is_rationed);
 }
 
 /* Every other error is about one connection, or about a shortage. */
@@ -56,7 +56,7 @@ static co_async int pause_accepting(coax_listener *listener, int64_t ns) {
 static co_async int next_descriptor(coax_listener *listener) {
     int64_t pause_ns = 0;
     for (;;) {
-        int result = accept_now(listener);
+        int result = try_accept(listener);
         if (result >= 0 || is_lasting(result)) return result;
         if (result == -EAGAIN) {
             co_try co_await coax_wait(&listener->handle.waiters, NULL);

@@ -40,8 +40,14 @@ int coax_adopt(coax_stream **out, int descriptor) {
     int kind = co_try classify(descriptor);
     bool is_standard = descriptor <= STDERR_FILENO;
     if (is_standard) descriptor = co_try copy_standard_descriptor(descriptor, kind);
-    int error = coax__make_non_blocking(descriptor);
-    if (!error) *out = coax__new_stream(descriptor, kind);
-    else if (is_standard) close(descriptor);
-    return error;
+    /* Calls on a socket can ask not to wait, and a file never does. */
+    bool stays_blocking = is_standard && kind != COAX__PIPE && kind != COAX__TERMINAL;
+    int error = stays_blocking ? 0 : coax__make_non_blocking(descriptor);
+    if (error) {
+        if (is_standard) close(descriptor);
+        return error;
+    }
+    *out = coax__new_stream(descriptor, kind);
+    if (stays_blocking) coax__lasting_extra(*out)->is_blocking = true;
+    return 0;
 }

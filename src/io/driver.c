@@ -27,6 +27,7 @@ static void end_turn(struct coax__driver *driver, int64_t deadline) {
 
 static void finish_sending(struct coax__io *io) {
     int64_t deadline = coax_now() + COAX__CLOSE_TIMEOUT_NS;
+    io->is_ending = true;
     coax__release_held_output(io);
     for (int64_t left; io->sends_in_flight && (left = time_until(deadline));)
         io->backend->wait(io->backend, left);

@@ -13,6 +13,7 @@ struct coax__io {
     struct coax__backend *backend;
     uint16_t loop_id;
     int process_id;
+    bool is_ending; /* no task will run again */
     size_t sends_in_flight;
     size_t requests_unanswered; /* of those that the back end delivered in this turn */
     coax__link held_streams;    /* whose output goes out when the turn ends */
@@ -76,6 +77,12 @@ static inline int coax__unless_closed(const struct coax__handle *handle, int res
 
 static inline co_async int coax__checkpoint(const struct coax__handle *handle) {
     return coax__unless_closed(handle, co_await coax_checkpoint());
+}
+
+/* Moving many bytes uses up a task's turn as many operations would. */
+static inline void coax__charge_for(size_t bytes) {
+    enum { BYTES_PER_OPERATION = 4096 };
+    coax__thread_loop->cx.fuel -= (int)(bytes / BYTES_PER_OPERATION);
 }
 
 /* Marks the handle closed and turns its waiters away. */

@@ -43,7 +43,10 @@ COAX__INLINE size_t receive(coax_stream *s, void *buffer, size_t capacity) {
     if (input_end(s)) return 0;
     struct coax__backend *backend = coax__this_backend();
     ptrdiff_t result = backend->receive(backend, &s->handle, buffer, capacity);
-    if (result > 0) return (size_t)result;
+    if (result > 0) {
+        coax__charge_for((size_t)result);
+        return (size_t)result;
+    }
     if (result != -EAGAIN) coax__end_input(s, result ? (int)result : -ENODATA);
     return 0;
 }

@@ -70,6 +70,7 @@ int coax_listener_adopt(coax_listener **out, int descriptor) {
     co_try coax__start_io();
     if (!co_try coax__socket_option(descriptor, SO_ACCEPTCONN)) return -EINVAL;
     int stream_kind = co_try coax__adopt_socket(descriptor);
+    co_try coax__make_non_blocking(descriptor);
     *out = new_listener(descriptor, stream_kind);
     return 0;
 }
@@ -85,7 +86,7 @@ int coax_listener_address(const coax_listener *listener, coax_address *out) {
     return coax__own_address_text(listener->handle.descriptor, out);
 }
 
-void coax__stop_listening(coax_listener *listener) {
+void coax_listener_stop(coax_listener *listener) {
     if (listener->handle.closed) return;
     coax__begin_closing(&listener->handle);
     struct coax__address address;
@@ -103,6 +104,6 @@ void coax__leave_listener(coax_listener *listener) {
 
 void coax_listener_close(coax_listener *listener) {
     if (!listener) return;
-    coax__stop_listening(listener);
+    coax_listener_stop(listener);
     coax__leave_listener(listener);
 }

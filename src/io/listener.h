@@ -11,14 +11,12 @@ struct coax_listener {
     unsigned acceptors;
     enum coax__kind stream_kind;
     bool owns_file;
+    bool is_rationed;    /* there is no room for a whole backlog of connections */
     int64_t quiet_until; /* about faults */
 };
 
 /* Takes the first of listener->accepted. */
 int coax__take_accepted(coax_listener *listener);
-
-/* All of closing but freeing. It may be done twice. */
-void coax__stop_listening(coax_listener *listener);
 
 /* For the owner, and for whoever has called coax__add_user. */
 void coax__leave_listener(coax_listener *listener);

@@ -7,9 +7,12 @@
 static co_async int write_pieces(coax_stream *s, struct coax__source *source) {
     uint64_t size = source->left;
     while (source->left) {
+        uint64_t left = source->left;
         int error = source->send(source, &s->handle);
+        coax__charge_for((size_t)(left - source->left));
         if (coax__is_disconnection(error)) coax__fail_output(s, error);
-        if (error == -EAGAIN) {
+        /* A small rest is taken at once, which is also what keeps a small write whole. */
+        if (error == -EAGAIN || (!error && source->left && source->left <= COAX__SMALL_WRITE_MAX)) {
             error = source->copy(source, &s->extra->output, COAX__SMALL_WRITE_MAX);
             coax__push_output(s);
         }

@@ -57,7 +57,7 @@ void coax__start_sending(coax_stream *s) {
 
 void coax__push_output(coax_stream *s) {
     struct coax__stream_extra *extra = s->extra;
-    if (!extra || extra->sending) return;
+    if (extra->sending) return;
     stop_holding(extra);
     while (extra->output) {
         coax_view bytes = coax__view_of(extra->output);
@@ -77,6 +77,7 @@ void coax__on_sent(struct coax__handle *stream, ptrdiff_t result) {
     s->extra->sending = false;
     coax__this_io()->sends_in_flight--;
     count_sent(s, result);
+    if (coax__this_io()->is_ending && !s->extra->midway) coax__admit_sent_messages(s);
     coax__push_output(s);
 }
 

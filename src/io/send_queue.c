@@ -9,7 +9,6 @@ static size_t queued_size(const coax_stream *s) {
 static void disconnect(coax_stream *s) {
     coax__fail_output(s, -ENOBUFS);
     coax__end_input(s, -ENOBUFS);
-    s->extra->resets_on_close = true;
 }
 
 int coax_send(coax_stream *s, const void *message, size_t size) {

@@ -7,41 +7,66 @@
 
 #define DEFAULT_GRACE_NS (10 * COAX_SECOND)
 
-enum { DEFAULT_CONNECTIONS_MAX = 10000 };
+enum {
+    DEFAULT_CONNECTIONS_MAX = 10000,
+    BACKLOG_SIZE = 4096, /* Linux's default limit */
+};
+
+struct connection {
+    coax__link in_server;
+    coax_stream *peer;
+};
 
 struct server {
     coax_listener *listener;
     coax_handler *handler;
     coax_server_options options;
-    size_t connections;
+    coax__link connections;
+    size_t room;      /* for more of them */
     coax_scope *work; /* of the connections */
 };
 
-static void end_connection(struct server *server, coax_stream *peer) {
-    coax__leave_stream(peer);
-    if (server->connections-- == server->options.connections_max)
+/* The acceptor waits among the listener's waiters, so that stopping that wakes it too. */
+static co_async int await_change(struct server *server) {
+    return co_await coax_wait(&server->listener->handle.waiters, NULL);
+}
+
+static void end_connection(struct server *server, struct connection *connection) {
+    coax__list_remove(&connection->in_server);
+    coax__leave_stream(connection->peer);
+    if (server->room++ == 0 || server->listener->handle.closed)
         coax_wake_all(&server->listener->handle.waiters, 0);
 }
 
 static co_async int serve_connection(struct server *server, coax_stream *peer) {
-    server->connections++;
+    struct connection connection = {.peer = peer};
+    coax__list_append(&server->connections, &connection.in_server);
+    server->room--;
     /* As a user, this task can still look at a stream that the handler has closed. */
     coax__add_user(&peer->handle);
-    co_defer end_connection(server, peer);
+    co_defer end_connection(server, &connection);
     int result = co_await server->handler(peer, server->options.data);
     if (peer->handle.closed) return result;
-    /* A slow peer has had its time. */
-    if (coax_cancelled()) coax_set_option(peer, COAX_CLOSE_TIMEOUT, 0);
     int closed = co_await coax_close(peer);
-    return result < 0 || coax_cancelled() ? result : closed;
+    return result < 0 ? result : closed;
 }
 
 static co_async int accept_within_limit(struct server *server, coax_stream **out) {
-    struct coax__handle *listener = &server->listener->handle;
-    /* Among the listener's waiters, so that closing it ends this wait too. */
-    while (server->connections >= server->options.connections_max && !listener->closed)
-        co_try co_await coax_wait(&listener->waiters, NULL);
+    while (!server->room && !server->listener->handle.closed) co_try co_await await_change(server);
+    server->listener->is_rationed = server->room < BACKLOG_SIZE;
     return co_await coax_accept(server->listener, out);
+}
+
+static co_async void wind_down(struct server *server) {
+    coax_listener_stop(server->listener);
+    int64_t now = coax_now();
+    int64_t grace_ns = server->options.grace_ns;
+    coax_set_deadline(server->work, grace_ns < COAX_NEVER - now ? now + grace_ns : COAX_NEVER);
+    coax__link *all = &server->connections;
+    while (all->next != all && co_await await_change(server) == 0) continue;
+    /* Cancellation does not reach a close that waits for a slow peer. */
+    for (coax__link *link = all->next; link != all; link = link->next)
+        coax__hurry_close(((struct connection *)link)->peer);
 }
 
 static co_async int run_connections(struct server *server) {
@@ -52,10 +77,7 @@ static co_async int run_connections(struct server *server) {
         while (!(error = co_await accept_within_limit(server, &peer)))
             co_spawn serve_connection(server, peer);
         if (error == -EBADF && server->listener->handle.closed) error = 0;
-        coax__stop_listening(server->listener);
-        int64_t now = coax_now();
-        int64_t grace_ns = server->options.grace_ns;
-        coax_set_deadline(co_this_scope, grace_ns < COAX_NEVER - now ? now + grace_ns : COAX_NEVER);
+        co_await wind_down(server);
     }
     server->work = NULL;
     return error ? error : coax_cancelled();
@@ -64,7 +86,7 @@ static co_async int run_connections(struct server *server) {
 static co_async int obey_signals(struct server *server, coax_signals *signals) {
     int result = co_await coax_signals_next(signals);
     if (result > 0) {
-        coax__stop_listening(server->listener);
+        coax_listener_stop(server->listener);
         result = co_await coax_signals_next(signals);
     }
     if (result < 0) return coax_cancelled() ? 0 : result;
@@ -85,7 +107,10 @@ co_async int coax_serve(coax_listener *listener, coax_handler *handler,
     co_try coax_cancelled();
     coax__add_user(&listener->handle);
     co_defer coax__leave_listener(listener);
-    struct server server = {listener, handler, with_defaults(options), 0, NULL};
+    struct server server = {
+        .listener = listener, .handler = handler, .options = with_defaults(options)};
+    coax__list_init(&server.connections);
+    server.room = server.options.connections_max;
     coax_signals *signals = NULL;
     if (!server.options.ignore_signals) co_try coax_signals_open(&signals, stop_signals, 2);
     co_defer coax_signals_close(signals);

@@ -45,7 +45,6 @@ int coax__socket_option(int descriptor, int name) {
 int coax__adopt_socket(int descriptor) {
     if (co_try coax__socket_option(descriptor, SO_TYPE) != SOCK_STREAM) return -EPROTOTYPE;
     int protocol = co_try coax__socket_option(descriptor, SO_PROTOCOL);
-    co_try coax__make_non_blocking(descriptor);
     if (protocol != IPPROTO_TCP) return COAX__UNIX;
     co_try coax__set_socket_option(descriptor, IPPROTO_TCP, TCP_NODELAY, 1);
     return COAX__TCP;

@@ -35,7 +35,7 @@ int coax__set_socket_option(int descriptor, int level, int name, int value);
 /* Returns the value of an option at SOL_SOCKET, or an error. */
 int coax__socket_option(int descriptor, int name);
 
-/* Gives a stream socket from elsewhere the same defaults. Returns COAX__TCP, COAX__UNIX or an
+/* Gives a stream socket from elsewhere the same options. Returns COAX__TCP, COAX__UNIX or an
  * error. */
 int coax__adopt_socket(int descriptor);
 

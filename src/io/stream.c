@@ -71,10 +71,12 @@ static co_async void drain_in_time(coax_stream *s) {
     co_shield {
         co_timeout (s->extra->close_timeout_ns) { co_await coax__drain(s); }
     }
-    if (!s->extra->output || s->extra->output_error) return;
-    /* The peer must not take what it has for the whole. */
-    s->extra->resets_on_close = true;
-    coax__fail_output(s, -ETIMEDOUT);
+    if (s->extra->output) coax__fail_output(s, -ETIMEDOUT);
+}
+
+void coax__hurry_close(coax_stream *s) {
+    coax__lasting_extra(s)->close_timeout_ns = 0;
+    if (s->handle.closed) coax_wake_all(&s->extra->drained, -ETIMEDOUT);
 }
 
 /* Closing a socket with input unread resets it, which destroys the output that has not left. */
@@ -86,7 +88,8 @@ static void discard_kernel_input(coax_stream *s) {
 
 static void prepare_socket_for_close(coax_stream *s) {
     static const struct linger reset = {.l_onoff = 1};
-    if (s->extra && s->extra->resets_on_close)
+    /* The peer must not take part of the output for the whole. */
+    if (s->extra && s->extra->output_error)
         setsockopt(s->handle.descriptor, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
     else if (!s->extra || !s->extra->input_end) discard_kernel_input(s);
 }

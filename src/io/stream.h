@@ -25,8 +25,9 @@ struct coax__stream_extra {
     int output_error; /* for good */
     bool sending;     /* the back end has the first buffer of the output */
     bool turn_taken, midway;
-    bool output_ended, resets_on_close, drops_when_full;
-    bool stays; /* something in it is not as new, and never will be */
+    bool output_ended, drops_when_full;
+    bool is_blocking; /* O_NONBLOCK is not ours to set */
+    bool stays;       /* something in it is not as new, and never will be */
 };
 
 struct coax_stream {
@@ -40,6 +41,9 @@ struct coax_stream {
 coax_stream *coax__new_stream(int descriptor, enum coax__kind kind);
 void coax__free_stream(coax_stream *s);
 struct coax__stream_extra *coax__add_extra(coax_stream *s);
+
+/* Has a close, under way or to come, not wait for the peer. */
+void coax__hurry_close(coax_stream *s);
 
 static inline struct coax__stream_extra *coax__extra(coax_stream *s) {
     return s->extra ? s->extra : coax__add_extra(s);

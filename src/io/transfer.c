@@ -28,6 +28,7 @@ static int advance(struct file_source *self, ptrdiff_t result) {
 
 static int send_from_file(struct coax__source *source, const struct coax__handle *stream) {
     struct file_source *self = (struct file_source *)source;
+    if (((const coax_stream *)stream)->extra->is_blocking) return -EAGAIN;
     ptrdiff_t result =
         coax__sendfile_now(stream, self->file, self->offset, next_size(source, SENDFILE_SIZE_MAX));
     /* Not every pair of descriptors has sendfile, but each can be copied between. */

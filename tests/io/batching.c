@@ -65,13 +65,18 @@ static co_async void batched_replies_are_out_on_return(void) {
 
 static coax_stream *left_open;
 
+/* At the exit, some bytes wait for the slow peer, and some for the flush to end. */
 static co_async void write_and_exit(void) {
     left_open = adopted(ends[0]);
     co_await hear(left_open, "a");
-    /* The last of these are held, or still wait for the slow peer. */
-    for (size_t done = 0; done < MIB; done += KIB)
+    for (size_t done = 0; done < MIB / 2; done += KIB)
         CHECK_EQ(0, co_await coax_write(left_open, pattern() + done, KIB));
-    exit(0);
+    CHECK_EQ(0, coax_send(left_open, pattern() + MIB / 2, MIB / 2 - 3));
+    co_scope {
+        co_spawn coax_flush(left_open);
+        CHECK_EQ(0, coax_send(left_open, pattern() + MIB - 3, 3));
+        exit(0);
+    }
 }
 
 static void output_survives_exit(void) {

@@ -1,4 +1,5 @@
 /* What cancellation leaves behind. sweep-cancel.c tries every moment; these pin the outcomes. */
+#include "runtime/loop.h"
 #include "support.h"
 
 static co_async void no_effect_in_a_cancelled_scope(void) {
@@ -75,6 +76,7 @@ static co_async void long_write_breaks_the_write_side(void) {
     CHECK_EQ(-EPIPE, co_await coax_close(pair.near));
     int end;
     CHECK(co_await read_pattern(pair.far, 0, &end) < TOO_MUCH);
+    CHECK_EQ(-ECONNRESET, end);
     CHECK_EQ(0, co_await coax_close(pair.far));
 }
 
@@ -93,6 +95,34 @@ static co_async void small_write_is_all_or_nothing(void) {
     co_await close_pair(pair);
 }
 
+/* The last write had to wait. It is woken and cancelled at once, and the pipe takes half of it. */
+static co_async void small_write_woken_and_cancelled(void) {
+    struct pair pair = co_await open_pair(PIPE);
+    CHECK(fcntl(coax_descriptor(pair.near), F_SETPIPE_SZ, 4 * KIB) > 0);
+    size_t size = 72 * KIB;
+    CHECK_EQ(0, coax_send(pair.near, pattern(), size));
+    co_await settle();
+    int result = 1;
+    size_t received = 0;
+    co_scope {
+        result = co_spawn coax_write(pair.near, pattern() + size, 8 * KIB);
+        struct coax__loop *loop = coax__this_loop();
+        while (!loop->ready.head) {
+            char bytes[4 * KIB];
+            received += (size_t)read(coax_descriptor(pair.far), bytes, sizeof bytes);
+            loop->driver->wait(loop->driver, coax_now() + 5 * MS);
+        }
+        char last[4 * KIB];
+        received += (size_t)read(coax_descriptor(pair.far), last, sizeof last);
+        coax_cancel(co_this_scope);
+    }
+    co_scope {
+        co_spawn expect_pattern(pair.far, received, result ? size : size + 8 * KIB);
+        CHECK_EQ(0, co_await coax_shutdown(pair.near));
+    }
+    co_await close_pair(pair);
+}
+
 int main(void) {
     RUN(no_effect_in_a_cancelled_scope());
     RUN(read_exactly_puts_back(3));
@@ -100,4 +130,5 @@ int main(void) {
     RUN(kernel_lets_go_of_the_buffer());
     RUN(long_write_breaks_the_write_side());
     RUN(small_write_is_all_or_nothing());
+    RUN(small_write_woken_and_cancelled());
 }

@@ -105,6 +105,46 @@ static co_async void limit_then_cancellation(void) {
     co_await close_pair(clients);
 }
 
+static co_async void limit_bounds_descriptors(void) {
+    enum { CLIENTS = 50 };
+    coax_stream *clients[CLIENTS];
+    listener = listening("127.0.0.1:0", &address);
+    for (int i = 0; i < CLIENTS; i++) clients[i] = co_await connected();
+    coax_server_options options = {.data = &counts, .connections_max = 2, .ignore_signals = true};
+    int descriptors = count_descriptors();
+    co_scope {
+        co_spawn coax_serve(listener, echo, &options);
+        for (int i = 0; i < CLIENTS; i++) {
+            co_await ping(clients[i]);
+            CHECK(count_descriptors() <= descriptors - i + 2);
+            CHECK_EQ(0, co_await coax_close(clients[i]));
+        }
+        coax_listener_stop(listener);
+    }
+    coax_listener_close(listener);
+}
+
+static co_async int flood(coax_stream *peer, void *data) {
+    (void)data;
+    CHECK_EQ(0, coax_set_option(peer, COAX_CLOSE_TIMEOUT, COAX_NEVER));
+    CHECK_EQ(0, coax_set_option(peer, COAX_SEND_LIMIT, TOO_MUCH));
+    return coax_send(peer, pattern(), TOO_MUCH);
+}
+
+static co_async void grace_bounds_a_slow_close(void) {
+    coax_stream *client;
+    co_scope {
+        co_spawn serve(flood, (coax_server_options){.grace_ns = 20 * MS}, 0);
+        client = co_await connected();
+        CHECK_EQ(1, co_await read_byte(client));
+        raise(SIGTERM);
+    }
+    int end;
+    co_await read_pattern(client, 1, &end);
+    CHECK_EQ(-ECONNRESET, end);
+    CHECK_EQ(0, co_await coax_close(client));
+}
+
 static void note_error(int error, const char *file, int line) {
     (void)file;
     (void)line;
@@ -139,5 +179,7 @@ int main(void) {
     RUN(cancelled_after(-1, 1));
     RUN(cancelled_after(COAX_NEVER, 2));
     RUN(limit_then_cancellation());
+    RUN(limit_bounds_descriptors());
+    RUN(grace_bounds_a_slow_close());
     RUN(failing_handler_and_closed_listener());
 }

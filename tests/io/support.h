@@ -25,14 +25,16 @@ enum { KIB = 1024, MIB = 1024 * 1024 };
 /* More than the kernel holds for one connection. */
 enum { TOO_MUCH = 16 * MIB };
 
-static inline int count_descriptors(void) {
-    DIR *folder = opendir("/proc/self/fd");
+static inline int count_entries(const char *path) {
+    DIR *folder = opendir(path);
     CHECK(folder);
     int count = 0;
     while (readdir(folder)) count++;
     closedir(folder);
     return count;
 }
+
+static inline int count_descriptors(void) { return count_entries("/proc/self/fd"); }
 
 static inline void need_backend(void) {
     if (!coax_backend()) exit(77);

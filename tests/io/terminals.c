@@ -42,6 +42,19 @@ static co_async void standard_input(int descriptor, int writer) {
     close(earlier);
 }
 
+static co_async void sendfile_to_a_blocking_socket(int descriptor, int peer) {
+    int file = pattern_file(MIB);
+    CHECK_EQ(STDIN_FILENO, dup2(descriptor, STDIN_FILENO));
+    struct pair pair = {adopted(STDIN_FILENO), adopted(dup(peer))};
+    co_scope {
+        co_spawn expect_pattern(pair.far, 0, MIB);
+        CHECK_EQ(0, co_await coax_sendfile(pair.near, file, 0, MIB));
+        CHECK_EQ(0, co_await coax_shutdown(pair.near));
+    }
+    co_await close_pair(pair);
+    close(file);
+}
+
 static co_async void files(void) {
     int source = pattern_file(MIB);
     int sink = pattern_file(0);
@@ -65,5 +78,8 @@ int main(void) {
     RUN(standard_input(ends[0], ends[1]));
     ends[1] = open_terminal(&ends[0]);
     RUN(standard_input(ends[0], ends[1]));
+    CHECK_EQ(0, socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+    RUN(standard_input(ends[0], ends[1]));
+    RUN(sendfile_to_a_blocking_socket(ends[0], ends[1]));
     RUN(files());
 }

@@ -149,9 +149,11 @@ static co_async void both_ways_at_once(struct pair pair) {
 static co_async void reply_after_half_close(struct pair pair) {
     co_await send_pattern(pair.near, 10);
     co_await expect_pattern(pair.far, 0, 10);
+    int threads = count_entries("/proc/self/task");
     co_scope {
         co_spawn send_pattern(pair.far, TOO_MUCH);
         co_await check_loop_is_idle();
+        CHECK_EQ(threads, count_entries("/proc/self/task"));
         co_await expect_pattern(pair.near, 0, TOO_MUCH);
     }
 }
