@@ -44,8 +44,9 @@ NOINLINE static co_async u64 yield_often(u64 n) {
     LEVEL(name##2, bottom)                                                                         \
     LEVEL(name##3, name##2)                                                                        \
     LEVEL(name##4, name##3)                                                                        \
-    LEVEL(name##5, name##4) LEVEL(name##6, name##5) LEVEL(name##7, name##6)                        \
-        LEVEL(name##8, name##7) LEVEL(name##9, name##8) LEVEL(name##10, name##9)
+    LEVEL(name##5, name##4)                                                                        \
+    LEVEL(name##6, name##5) LEVEL(name##7, name##6) LEVEL(name##8, name##7)                        \
+        LEVEL(name##9, name##8) LEVEL(name##10, name##9)
 NINE_LEVELS(once, yield_once)
 NINE_LEVELS(often, yield_often)
 

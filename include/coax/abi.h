@@ -91,7 +91,12 @@ struct coax_scope {
 
 enum { COAX__PLAIN_SCOPE, COAX__SHIELD_SCOPE, COAX__RACE_SCOPE };
 
-enum { COAX__POOLED_SIZE_MAX = 16384, COAX__POOLED_ALIGNMENT_MAX = 64, COAX__SIZE_CLASSES = 44 };
+enum {
+    COAX__EXACT_SIZE_MAX = 128, /* up to here there is a size class for every multiple of 8 */
+    COAX__POOLED_SIZE_MAX = 16384,
+    COAX__POOLED_ALIGNMENT_MAX = 64,
+    COAX__SIZE_CLASSES = 44
+};
 
 /* The part of a thread's state that translated code reaches without a call. */
 struct coax__context {

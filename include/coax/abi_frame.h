@@ -2,8 +2,8 @@
 #ifndef COAX_ABI_FRAME_H
 #define COAX_ABI_FRAME_H
 
-/* Makes room for `size` more bytes before scratch_end. */
-COAX__COLD void coax__grow_scratch(coax__context *cx, size_t size);
+/* Makes room for `size` more bytes, and returns the cursor. */
+COAX__COLD char *coax__grow_scratch(coax__context *cx, size_t size);
 COAX__COLD char *coax__continue_later(coax__context *cx, char *frame, coax__word value);
 
 /* Adds a frame for the site to the suspension under way, and returns it to be filled in. */
@@ -52,25 +52,21 @@ COAX__INLINE char *coax__continue(coax__context *cx, char *frame, coax__word val
     return coax__site_of(frame)->resume(cx, frame, value);
 }
 
-/* Small functions save their frames inline, with what follows. */
-
-/* The scratch area goes on for this much beyond scratch_end, so a small frame is written first and
- * room made afterwards. No value is then live across a call, and no register needs saving. */
-enum { COAX__SCRATCH_MARGIN = 128 };
-
-/* Fill the frame in, then call coax__spilled. */
-COAX__INLINE void *coax__spill(coax__context *cx, size_t frame_size) {
-    char *frame;
-    if (frame_size > COAX__SCRATCH_MARGIN && frame_size > (size_t)(cx->scratch_end - cx->cursor))
-        coax__grow_scratch(cx, frame_size);
-    frame = cx->cursor;
-    cx->cursor = frame + frame_size;
-    return frame;
+COAX__INLINE size_t coax__spilled_size(const coax__context *cx) {
+    return (size_t)((uintptr_t)cx->cursor - (uintptr_t)cx->scratch);
 }
 
-COAX__INLINE void coax__spilled(coax__context *cx, const volatile void *frame_end) {
-    if (COAX__UNLIKELY((const volatile char *)frame_end > cx->scratch_end))
-        coax__grow_scratch(cx, 0);
+/* Adds `size` bytes of frames to the suspension under way, which has `spilled` so far. */
+COAX__INLINE void *coax__spill_after(coax__context *cx, size_t spilled, size_t size) {
+    char *frames = cx->scratch + spilled;
+    if (COAX__UNLIKELY((uintptr_t)frames + size > (uintptr_t)cx->scratch_end))
+        frames = coax__grow_scratch(cx, size);
+    cx->cursor = frames + size;
+    return frames;
+}
+
+COAX__INLINE void *coax__spill(coax__context *cx, size_t size) {
+    return coax__spill_after(cx, coax__spilled_size(cx), size);
 }
 
 /* Passes between a resume function and the copy of the body that is inlined in it. */

@@ -11,7 +11,7 @@ void coax__release(void *block, size_t size);
 COAX__INLINE unsigned coax__size_class(size_t size) {
     size_t last = size ? size - 1 : 0;
     unsigned top_bit;
-    if (__builtin_expect(last < 128, 1)) return (unsigned)(last >> 3);
+    if (__builtin_expect(last < COAX__EXACT_SIZE_MAX, 1)) return (unsigned)(last >> 3);
     top_bit = 63U - (unsigned)__builtin_clzll(last);
     return 16U + (top_bit - 7U) * 4U + (unsigned)(last >> (top_bit - 2U) & 3U);
 }
@@ -60,24 +60,27 @@ COAX__INLINE void coax__give(coax__context *cx, void *block, size_t size, size_t
 }
 
 /* The same as calls, which compile faster. */
-__attribute__((__malloc__)) void *coax__take_object(coax__context *cx, size_t size,
-                                                    size_t alignment);
+__attribute__((__malloc__, __alloc_size__(2))) void *
+coax__take_object(coax__context *cx, size_t size, size_t alignment);
 void coax__give_object(coax__context *cx, void *block, size_t size, size_t alignment);
 
 /* Storage that is taken at its first use, for an object whose definition may be jumped over or run
- * more than once within its lifetime. Starts zeroed. */
+ * more than once within its lifetime. A block of code has one table of them, NULL until needed, so
+ * its frames hold one pointer however many there are. */
 typedef struct coax__slot {
     void *block;
-    size_t size; /* padded; odd if the block is too strictly aligned for the pool */
+    size_t size, alignment;
 } coax__slot;
 
-coax__slot coax__new_slot(coax__context *cx, size_t size, size_t alignment);
-void coax__free_slot(coax__context *cx, coax__slot slot);
+coax__slot *coax__fill_slot(coax__context *cx, coax__slot *table, size_t count, size_t index,
+                            size_t size, size_t alignment);
+void coax__free_slots(coax__context *cx, coax__slot *table, size_t count);
 
-COAX__INLINE void *coax__fill_slot(coax__context *cx, coax__slot *slot, size_t size,
-                                   size_t alignment) {
-    if (!slot->block) *slot = coax__new_slot(cx, size, alignment);
-    return slot->block;
+COAX__INLINE void *coax__in_slot(coax__context *cx, coax__slot **table, size_t count, size_t index,
+                                 size_t size, size_t alignment) {
+    if (!*table || !(*table)[index].block)
+        *table = coax__fill_slot(cx, *table, count, index, size, alignment);
+    return (*table)[index].block;
 }
 
 #endif

@@ -20,6 +20,16 @@ coax_task *coax__any_task(void);
 coax_scope *coax__any_scope(void);
 void *coax__any_pointer(void);
 
+/* Compilers keep quiet about conversions in a system header's macros, so a wrong one must be an
+ * error. */
+#if __STDC_VERSION__ >= 202311L
+#define COAX__NULL_TYPE __typeof__(nullptr)
+#else
+#define COAX__NULL_TYPE char
+#endif
+#define COAX__TAKES_INT_POINTER(pointer)                                                           \
+    coax__takes_int_pointer(__extension__ _Generic((pointer), int * : (pointer), void * : (pointer), int : (pointer), COAX__NULL_TYPE : (pointer)))
+
 #define COAX__PRAGMA(text) _Pragma(#text)
 #define COAX__IGNORE(warning) COAX__PRAGMA(GCC diagnostic ignored warning)
 
@@ -39,9 +49,9 @@ void *coax__any_pointer(void);
 #define co_shield
 #define co_this_scope (coax__any_scope())
 #define co_defer while (0)
-#define co_timeout(ns) if ((coax__takes_ns(ns), 1))
+#define co_timeout(ns) if ((coax__takes_ns((ns)*1), 1))
 #define co_race(winner)                                                                            \
-    if ((coax__takes_int_pointer(winner), 0)) {                                                    \
+    if ((COAX__TAKES_INT_POINTER(winner), 0)) {                                                    \
     } else
 #define co_task(...) ((void)(__VA_ARGS__), coax__any_task())
 
@@ -70,6 +80,6 @@ COAX__IGNORE("-Wreturn-local-addr")
 #define co_begin(...) ((void)(__VA_ARGS__), (__typeof__(__VA_ARGS__)(*)[])coax__any_pointer())
 #define co_for(...) COAX__FOR(__VA_ARGS__, (int *)0, 0)
 #define COAX__FOR(variable, call, status, ...)                                                     \
-    for (variable = (coax__takes_int_pointer(status), call); coax__opaque();)
+    for (variable = (COAX__TAKES_INT_POINTER(status), call); coax__opaque();)
 
 #endif

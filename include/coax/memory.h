@@ -1,18 +1,24 @@
-/* Where frames, tasks and scopes get their memory. Call these before anything else in coax. */
+/* Where frames, tasks, channels and buffers get their memory. */
 #ifndef COAX_MEMORY_H
 #define COAX_MEMORY_H
 
 #include <coax/keywords.h>
 
-/* Both functions may be called by every thread that uses coax. Small blocks are kept in per-thread
- * pools and reused, so a static arena whose release does nothing is enough for a steady load. */
+/* Both functions may be called by every thread that uses coax. */
 typedef struct coax_allocator {
     void *(*allocate)(void *state, size_t size, size_t alignment); /* NULL on failure */
     void (*release)(void *state, void *block, size_t size);
     void *state;
 } coax_allocator;
 
+/* Replaces the system's allocator. It must come before any other use of coax, and so in a plain
+ * main; later it aborts. */
 void coax_set_allocator(coax_allocator allocator);
+
+/* The same, with an allocator that uses only this memory, such as a static array. Released blocks
+ * are reused for the same size, so it needs room for the most of each size that is in use at once.
+ */
+void coax_use_arena(void *memory, size_t size);
 
 /* Called when memory cannot be had. If it returns, the allocation is tried again. */
 typedef void coax_memory_handler(size_t size);

@@ -13,7 +13,8 @@ void coax_cancel(coax_scope *scope);
 void coax_set_deadline(coax_scope *scope, int64_t when);
 
 /* Returns: 0; -ETIMEDOUT if a deadline has cancelled the running task's innermost scope;
- *          -ECANCELED if anything else has. Plain functions may call it; outside a task it is 0. */
+ *          -ECANCELED if anything else has. Plain functions may call it; outside a task it is 0.
+ * It looks at the clock, so a loop that only computes can use it to obey a deadline. */
 int coax_cancelled(void);
 
 #endif

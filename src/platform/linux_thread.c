@@ -5,7 +5,6 @@
 
 #include <poll.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -20,19 +19,20 @@ void coax__unlock_shared(void) { pthread_mutex_unlock(&shared_lock); }
 
 static void on_thread_exit(void *loop) { coax__end_loop(loop); }
 
-static void on_process_exit(void) {
+/* A destructor, so that it comes after the program's own exit handlers. */
+__attribute__((destructor)) static void on_process_exit(void) {
     if (coax__thread_loop) coax__close_driver(coax__thread_loop);
 }
 
-static void register_exit_handlers(void) {
-    if (pthread_key_create(&exit_key, on_thread_exit) == 0 && atexit(on_process_exit) == 0) return;
-    coax__log("coax: cannot register its exit handlers");
+static void create_exit_key(void) {
+    if (pthread_key_create(&exit_key, on_thread_exit) == 0) return;
+    coax__log("coax: cannot create a thread-specific key");
     coax__abort();
 }
 
 void coax__watch_thread_exit(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, register_exit_handlers);
+    pthread_once(&once, create_exit_key);
     pthread_setspecific(exit_key, coax__thread_loop);
 }
 

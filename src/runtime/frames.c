@@ -7,20 +7,13 @@
 const char coax__abi_1 = 1;
 
 void coax__free_scratch(coax__context *cx) {
-    coax__release(cx->scratch, (size_t)(cx->scratch_end - cx->scratch) + COAX__SCRATCH_MARGIN);
+    coax__release(cx->scratch, (size_t)(cx->scratch_end - cx->scratch));
 }
 
-void *coax__reserve_frames(coax__context *cx, size_t size) {
-    if (size > (size_t)(cx->scratch_end - cx->cursor)) coax__grow_scratch(cx, size);
-    char *frames = cx->cursor;
-    cx->cursor += size;
-    return frames;
-}
-
-void coax__grow_scratch(coax__context *cx, size_t size) {
-    size_t used = cx->cursor ? (size_t)(cx->cursor - cx->scratch) : 0;
+char *coax__grow_scratch(coax__context *cx, size_t size) {
+    size_t used = cx->cursor ? coax__spilled_size(cx) : 0;
     size_t capacity = 2 * coax__padded(used + size, COAX__WORD_SIZE);
-    char *scratch = coax__allocate(capacity + COAX__SCRATCH_MARGIN, COAX__WORD_SIZE);
+    char *scratch = coax__allocate(capacity, COAX__WORD_SIZE);
     if (cx->scratch) {
         __builtin_memcpy(scratch, cx->scratch, used);
         coax__free_scratch(cx);
@@ -28,6 +21,7 @@ void coax__grow_scratch(coax__context *cx, size_t size) {
     cx->scratch = scratch;
     cx->scratch_end = scratch + capacity;
     if (cx->cursor) cx->cursor = scratch + used;
+    return cx->cursor;
 }
 
 char *coax__resize_stack(coax__context *cx, coax__strand *strand, char *rest, size_t run_size) {
@@ -60,7 +54,7 @@ static void *with_header(void *frame, const coax__site *site) {
 }
 
 void *coax__save(coax__context *cx, const coax__site *site) {
-    return with_header(coax__reserve_frames(cx, site->frame_size), site);
+    return with_header(coax__spill(cx, site->frame_size), site);
 }
 
 void *coax__bounce(coax__context *cx, const coax__site *site) {

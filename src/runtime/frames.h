@@ -4,30 +4,17 @@
 
 #include <coax/abi.h>
 
-typedef coax__word __attribute__((may_alias)) coax__frame_word;
-
 enum {
     COAX__WORD_SIZE = sizeof(coax__word),
     COAX__SLACK_MAX = 1024, /* unused room that a frame stack may always keep */
 };
 
-static inline void coax__copy_word(char *to, const char *from) {
-    *(volatile coax__frame_word *)(void *)to = *(const coax__frame_word *)(const void *)from;
-}
-
 /* Frames are few words, and were just written as words: memcpy's wider loads would stall on them.
  */
 static inline void coax__copy_frames(char *to, const char *from, size_t size) {
-    enum { STRIDE = 4 * COAX__WORD_SIZE };
-    size_t at = 0;
-    for (; at + STRIDE <= size; at += STRIDE) {
-#pragma GCC unroll 4
-        for (size_t word = 0; word < STRIDE; word += COAX__WORD_SIZE)
-            coax__copy_word(to + at + word, from + at + word);
-    }
-#pragma GCC unroll 3
-    for (int left = 3; left && at < size; left--, at += COAX__WORD_SIZE)
-        coax__copy_word(to + at, from + at);
+    typedef coax__word __attribute__((may_alias)) any_word;
+    for (size_t at = 0; at < size; at += COAX__WORD_SIZE)
+        *(volatile any_word *)(void *)(to + at) = *(const any_word *)(const void *)(from + at);
 }
 
 /* Gives the task a stack of at least `capacity` bytes whose last `used` bytes are its frames. */
@@ -57,15 +44,12 @@ COAX__COLD void coax__start_bounce(coax__context *cx);
 
 void coax__free_scratch(coax__context *cx);
 
-/* Adds that many bytes of frames to the suspension under way. */
-void *coax__reserve_frames(coax__context *cx, size_t size);
-
 /* Returns where `rest` is now, with room for `run_size` more bytes below it. */
 char *coax__resize_stack(coax__context *cx, coax__strand *strand, char *rest, size_t run_size);
 
 /* Ends a suspension: puts its run of frames on top of `rest`, what is left of the task's stack. */
 static inline void coax__commit_frames(coax__context *cx, coax__strand *strand, char *rest) {
-    size_t run_size = (size_t)(cx->cursor - cx->scratch);
+    size_t run_size = coax__spilled_size(cx);
     size_t room_after = (size_t)(rest - coax__stack_block(strand)) - run_size;
     if (COAX__UNLIKELY(room_after > COAX__SLACK_MAX)) { /* or negative */
         rest = coax__resize_stack(cx, strand, rest, run_size);

@@ -39,6 +39,7 @@ struct coax__loop {
     struct coax__wake_slot *free_wake_slots;
     size_t hand_stepped; /* tasks that coax_resume has started and that have not been discarded */
 
+    coax_scope between_tasks; /* never cancelled, and has no children */
     coax_task *captured;
     struct coax__pool pool;
     struct coax__wheel timers;

@@ -7,8 +7,16 @@
 
 static coax_allocator own_allocator;
 static coax_memory_handler *own_handler;
+static bool has_allocated;
 
-void coax_set_allocator(coax_allocator allocator) { own_allocator = allocator; }
+void coax_set_allocator(coax_allocator allocator) {
+    if (__atomic_load_n(&has_allocated, __ATOMIC_RELAXED)) {
+        coax__log("coax: the allocator is set too late: set it first thing in a plain main, then "
+                  "call coax_run");
+        coax__abort();
+    }
+    own_allocator = allocator;
+}
 
 void coax_on_out_of_memory(coax_memory_handler *handler) { own_handler = handler; }
 
@@ -25,6 +33,8 @@ void coax__out_of_memory(size_t size) {
 }
 
 void *coax__allocate(size_t size, size_t alignment) {
+    if (!__atomic_load_n(&has_allocated, __ATOMIC_RELAXED))
+        __atomic_store_n(&has_allocated, true, __ATOMIC_RELAXED);
     for (;;) {
         void *block = coax__has_own_allocator()
                           ? own_allocator.allocate(own_allocator.state, size, alignment)

@@ -67,25 +67,6 @@ void *coax__refill(coax__context *cx, unsigned size_class) {
     return first;
 }
 
-void *coax__take_object(coax__context *cx, size_t size, size_t alignment) {
-    return coax__take(cx, size, alignment);
-}
-
-void coax__give_object(coax__context *cx, void *block, size_t size, size_t alignment) {
-    coax__give(cx, block, size, alignment);
-}
-
-coax__slot coax__new_slot(coax__context *cx, size_t size, size_t alignment) {
-    size = coax__padded(size, alignment < 2 ? 2 : alignment);
-    return (coax__slot){coax__take(cx, size, alignment),
-                        size | (alignment > COAX__POOLED_ALIGNMENT_MAX)};
-}
-
-void coax__free_slot(coax__context *cx, coax__slot slot) {
-    if (slot.size & 1) coax__release(slot.block, slot.size - 1);
-    else if (slot.block) coax__give(cx, slot.block, slot.size, 1);
-}
-
 void coax__plan_trim(struct coax__pool *pool, int64_t now) {
     if (pool->span_count > SPANS_KEPT && pool->trim_at == COAX_NEVER)
         pool->trim_at = now + pool->trim_interval;

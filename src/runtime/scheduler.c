@@ -14,6 +14,8 @@ enum {
     STEPS_PER_LOOK_MAX = 128,
     LOOK_INTERVAL_NS = 250000,
     POLL_INTERVAL_NS = 1000000,
+    STEPS_PER_LOOK_AFTER_SLEEP = 8,
+    LONG_SLEEP_NS = 100000000,
 };
 
 static inline char *resume(coax__context *cx, coax__strand *strand, coax__word value) {
@@ -53,9 +55,13 @@ COAX__INLINE void step(struct coax__loop *loop, coax__strand *strand) {
 void coax__step(struct coax__loop *loop, coax__strand *strand) { step(loop, strand); }
 
 static void take_in_wakes_and_timers(struct coax__loop *loop, int64_t now) {
+    /* Cancel functions may ask about the scope, and the last task's may be gone. */
+    coax_scope *scope = loop->cx.scope;
+    loop->cx.scope = &loop->between_tasks;
     coax__deliver_wakes(&loop->cx);
     coax__expire_timers(&loop->timers, now);
     if (now >= loop->pool.trim_at) coax__trim_pool(loop);
+    loop->cx.scope = scope;
     loop->looked_at = now;
 }
 
@@ -80,6 +86,12 @@ static void look_around(struct coax__loop *loop) {
 static void sleep_until_woken(struct coax__loop *loop) {
     int64_t deadline = coax__next_expiry(&loop->timers);
     if (deadline > loop->pool.trim_at) deadline = loop->pool.trim_at;
+
+    /* Kernels let a sleep run over by up to half a percent, so a long one is taken in two parts. */
+    if (deadline != COAX_NEVER && deadline - loop->looked_at > LONG_SLEEP_NS)
+        deadline -= (deadline - loop->looked_at) / 128;
+    if (loop->steps_per_look > STEPS_PER_LOOK_AFTER_SLEEP)
+        loop->steps_per_look = STEPS_PER_LOOK_AFTER_SLEEP;
 
     /* Rule 4 in waker.c. */
     __atomic_store_n(&loop->asleep, true, __ATOMIC_SEQ_CST);

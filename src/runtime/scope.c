@@ -130,7 +130,23 @@ void coax__win_race(coax_scope *scope, int index) {
     coax_cancel(scope);
 }
 
+/* The loop cannot notice a deadline while a task computes, so this does. */
+static void expire_overdue(coax_scope *scope) {
+    int64_t now = coax_now();
+    coax_scope *overdue = NULL;
+    for (; scope; scope = scope->kind == COAX__SHIELD_SCOPE ? NULL : scope->parent)
+        if (scope->timer.link.next && coax__timer_is_due(&scope->timer, now) &&
+            (!overdue || scope->timer.u.due < overdue->timer.u.due))
+            overdue = scope;
+    if (overdue) coax__expire_scope(overdue);
+}
+
 int coax_cancelled(void) {
-    const struct coax__loop *loop = coax__thread_loop;
-    return loop && loop->cx.scope ? loop->cx.scope->status : 0;
+    struct coax__loop *loop = coax__thread_loop;
+    coax_scope *scope = loop ? loop->cx.scope : NULL;
+    if (!scope) return 0;
+    if (scope->status || scope == &loop->between_tasks) return scope->status;
+    int64_t next_expiry = coax__next_expiry(&loop->timers);
+    if (next_expiry != COAX_NEVER && next_expiry <= coax__now_or_later()) expire_overdue(scope);
+    return scope->status;
 }

@@ -5,11 +5,17 @@
 #include "runtime/frames.h"
 #include "runtime/loop.h"
 
-static inline void adopt(coax__context *cx, coax__strand *child, coax_scope *scope,
-                         const char *frames, size_t frames_size, const coax__ending *ending,
-                         void *result, int race_index) {
+static inline size_t stack_size(size_t frames_size, const coax_scope *scope,
+                                const coax__ending *ending) {
+    return frames_size + (size_t)(1 + ending->stores_result + (scope->kind == COAX__RACE_SCOPE)) *
+                             COAX__WORD_SIZE;
+}
+
+COAX__INLINE void adopt(coax__context *cx, coax__strand *child, coax_scope *scope,
+                        const char *frames, size_t frames_size, const coax__ending *ending,
+                        void *result, int race_index) {
     bool races = scope->kind == COAX__RACE_SCOPE;
-    size_t size = frames_size + (size_t)(1 + ending->stores_result + races) * COAX__WORD_SIZE;
+    size_t size = stack_size(frames_size, scope, ending);
     coax__new_stack(cx, child, size, size);
     char *word = child->frame + frames_size;
     coax__copy_frames(child->frame, frames, frames_size);
@@ -19,14 +25,32 @@ static inline void adopt(coax__context *cx, coax__strand *child, coax_scope *sco
     scope->children++;
 }
 
-void coax__detach_child(coax__context *cx, coax__strand *parent, coax_scope *scope,
-                        const coax__ending *ending, void *result, int race_index) {
-    adopt(cx, cx->strand, scope, cx->scratch, (size_t)(cx->cursor - cx->scratch), ending, result,
-          race_index);
+static inline void return_to_parent(coax__context *cx, coax__strand *parent, coax_scope *scope) {
     cx->cursor = NULL;
     cx->strand = parent;
     cx->scope = scope;
     if (COAX__UNLIKELY(coax__loop_of(cx)->bouncing)) coax__start_bounce(cx);
+}
+
+/* Out of line, so that the usual case calls nothing and saves no registers. */
+static __attribute__((noinline)) void detach_any(coax__context *cx, coax__strand *parent,
+                                                 coax_scope *scope, const coax__ending *ending,
+                                                 void *result, int race_index) {
+    adopt(cx, cx->strand, scope, cx->scratch, coax__spilled_size(cx), ending, result, race_index);
+    return_to_parent(cx, parent, scope);
+}
+
+void coax__detach_child(coax__context *cx, coax__strand *parent, coax_scope *scope,
+                        const coax__ending *ending, void *result, int race_index) {
+    size_t run_size = coax__spilled_size(cx);
+    size_t size = stack_size(run_size, scope, ending);
+    if (COAX__UNLIKELY(scope->kind == COAX__RACE_SCOPE || size - 1 >= COAX__EXACT_SIZE_MAX ||
+                       !cx->free_blocks[coax__size_class(size)])) {
+        detach_any(cx, parent, scope, ending, result, race_index);
+        return;
+    }
+    adopt(cx, cx->strand, scope, cx->scratch, run_size, ending, result, 0);
+    return_to_parent(cx, parent, scope);
 }
 
 void coax__start_child(coax__context *cx, coax_scope *scope, const char *frame, size_t frame_size,
@@ -63,8 +87,8 @@ static void store(const coax__context *cx, const coax__ending *ending, void *res
     else __builtin_memcpy(result, source, size);
 }
 
-static inline void deliver(coax__context *cx, const coax__ending *ending, void *result,
-                           coax__word value) {
+void coax__deliver_result(coax__context *cx, const coax__ending *ending, void *result,
+                          coax__word value) {
     if (ending->stores_result) store(cx, ending, result, value);
     bool untaken = !ending->stores_result && ending->from_type == COAX__INT;
     if (!ending->fails_fast && !untaken) return;
@@ -74,37 +98,43 @@ static inline void deliver(coax__context *cx, const coax__ending *ending, void *
     else coax__report_unhandled(cx->scope, &ending->site, (int)error);
 }
 
-void coax__deliver_result(coax__context *cx, const coax__ending *ending, void *result,
-                          coax__word value) {
-    deliver(cx, ending, result, value);
-}
-
 void coax__child_failed(coax_scope *scope, const coax__site *spawn, int64_t error) {
     /* The losers of a race are expected to fail, and an earlier error is the one to return. */
     if (scope->decided || scope->failure) coax__report_unhandled(scope, spawn, (int)error);
     else coax__fail_scope(scope, error);
 }
 
-char *coax__child_ended(coax__context *cx, char *frame, coax__word value) {
-    const coax__ending *ending = (const coax__ending *)coax__site_of(frame);
+static inline char *retire(coax__context *cx) {
     coax_scope *scope = cx->scope; /* the child has left all of its own */
-    void *result = NULL;
-    if (ending->stores_result) __builtin_memcpy(&result, frame += COAX__WORD_SIZE, sizeof result);
-    deliver(cx, ending, result, value);
-    if (scope->kind == COAX__RACE_SCOPE) {
-        int race_index;
-        __builtin_memcpy(&race_index, frame + COAX__WORD_SIZE, sizeof race_index);
-        coax__win_race(scope, race_index);
-    }
-
     coax__strand *strand = cx->strand;
-    coax__free_stack(cx, strand);
-    coax__give(cx, strand, sizeof *strand, COAX__WORD_SIZE);
     cx->strand = NULL;
     scope->strikes = 0;
-    if (!--scope->children && scope->joiner) {
+    if (COAX__UNLIKELY(!--scope->children && scope->joiner)) {
         coax__make_ready(scope->joiner, 0);
         scope->joiner = NULL;
     }
+    coax__free_stack(cx, strand);
+    coax__give(cx, strand, sizeof *strand, COAX__WORD_SIZE);
     return NULL;
+}
+
+static __attribute__((noinline)) char *deliver_and_retire(coax__context *cx, const char *frame,
+                                                          coax__word value) {
+    const coax__ending *ending = (const coax__ending *)coax__site_of(frame);
+    void *result = NULL;
+    if (ending->stores_result) __builtin_memcpy(&result, frame += COAX__WORD_SIZE, sizeof result);
+    coax__deliver_result(cx, ending, result, value);
+    if (cx->scope->kind == COAX__RACE_SCOPE) {
+        int race_index;
+        __builtin_memcpy(&race_index, frame + COAX__WORD_SIZE, sizeof race_index);
+        coax__win_race(cx->scope, race_index);
+    }
+    return retire(cx);
+}
+
+char *coax__child_ended(coax__context *cx, char *frame, coax__word value) {
+    const coax__ending *ending = (const coax__ending *)coax__site_of(frame);
+    if (ending->result_size || cx->scope->kind == COAX__RACE_SCOPE)
+        return deliver_and_retire(cx, frame, value);
+    return retire(cx);
 }

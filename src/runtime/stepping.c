@@ -29,7 +29,8 @@ static void run_until_all_wait(struct coax__loop *loop, coax__queue *ready) {
     coax__init_queue(&next_time);
     for (coax__strand *strand; (strand = coax__dequeue(ready));) {
         coax__word result = strand->node.u.result;
-        if (result & COAX__BY_CHOICE) {
+        bool ignores_cancellation = (result & COAX__AFTER_NEWS) && strand->scope->status;
+        if ((result & COAX__BY_CHOICE) || ignores_cancellation) {
             coax__enqueue(&next_time, strand, COAX__GAVE_UP_TURN);
         } else if (result & COAX__AFTER_NEWS) {
             coax__poll(loop);
@@ -62,6 +63,7 @@ bool coax_resume(coax_task *task) {
     stepper->running = true;
     coax__poll(loop);
     run_until_all_wait(loop, &stepper->ready);
+    if (loop->driver) loop->driver->wait(loop->driver, 0); /* sends what the tasks wrote */
     stepper->running = false;
 
     loop->bounced = bounced;

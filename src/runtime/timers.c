@@ -9,6 +9,10 @@
 /* A timer's `due` holds its tick above one bit for its owner. */
 static uint64_t due_tick(const coax__node *timer) { return timer->u.due >> 1; }
 
+bool coax__timer_is_due(const coax__node *timer, int64_t now) {
+    return due_tick(timer) <= (uint64_t)now >> COAX__TICK_BITS;
+}
+
 int64_t coax__deadline_after(int64_t ns) {
     int64_t now = coax__now_or_later();
     return ns < COAX_NEVER - now ? now + ns : COAX_NEVER;

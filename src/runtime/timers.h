@@ -30,6 +30,8 @@ int64_t coax__deadline_after(int64_t ns);
 void coax__arm_timer(struct coax__wheel *wheel, coax__node *timer, enum coax__timer_owner owner,
                      int64_t when);
 
+bool coax__timer_is_due(const coax__node *timer, int64_t now);
+
 /* When the wheel next needs to turn, or COAX_NEVER. */
 int64_t coax__next_expiry(struct coax__wheel *wheel);
 

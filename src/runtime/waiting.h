@@ -3,13 +3,14 @@
 #ifndef COAX_RUNTIME_WAITING_H
 #define COAX_RUNTIME_WAITING_H
 
-#include <coax/abi.h>
+#include "runtime/loop.h"
 
-/* Operations that may pass a checkpoint before some task has waited. */
-enum { COAX__FUEL = 128 };
+/* Checkpoints that may be passed between two visits to the scheduler. */
+enum { COAX__FUEL = 256 };
 
 static inline coax__strand *coax__begin_wait(coax__context *cx) {
-    cx->fuel = COAX__FUEL;
+    /* A child's first wait goes back to its parent, which has had no break. */
+    if (cx->strand && !coax__loop_of(cx)->bounced) cx->fuel = COAX__FUEL;
     coax__strand *strand = coax__suspend(cx);
     coax__list_append(&strand->scope->waits, &strand->in_scope);
     return strand;
@@ -27,8 +28,6 @@ void coax__cancel_await(coax__strand *strand, int error);
 
 /* Makes ready the tasks whose wakes are in the inbox. */
 void coax__deliver_wakes(coax__context *cx);
-
-struct coax__loop;
 
 /* The thread is ending: late wakes may still look at its wake slots, so others inherit them. */
 void coax__bequeath_wake_slots(struct coax__loop *loop);

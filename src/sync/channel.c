@@ -84,7 +84,7 @@ static co_async int coax__get_as_case(coax__channel *channel, void *out) {
 }
 
 co_async int coax__put(coax__channel *channel, void *content) {
-    if (coax_cancelled()) return co_await coax_checkpoint();
+    if (coax__cx->scope->status) return co_await coax_checkpoint();
     int result = try_put_content(channel, content);
     if (result != -EAGAIN) return co_await coax__conclude(result);
     if (coax__has_cases(&channel->senders.cases))
@@ -93,7 +93,7 @@ co_async int coax__put(coax__channel *channel, void *content) {
 }
 
 co_async int coax__get(coax__channel *channel, void *out) {
-    if (coax_cancelled()) return co_await coax_checkpoint();
+    if (coax__cx->scope->status) return co_await coax_checkpoint();
     int result = try_get(channel, out);
     if (result != -EAGAIN) return co_await coax__conclude(result);
     if (coax__has_cases(&channel->receivers.cases)) return co_await coax__get_as_case(channel, out);

@@ -48,7 +48,7 @@ void coax_condition_broadcast(coax_condition *condition) {
 
 co_async int coax_condition_wait(coax_condition *condition, coax_mutex *mutex) {
     if (mutex && !mutex->is_locked) return -EPERM;
-    if (coax_cancelled()) return co_await coax_checkpoint();
+    if (coax__cx->scope->status) return co_await coax_checkpoint();
     if (mutex) coax_mutex_unlock(mutex);
     int outcome = co_await coax_wait(&condition->waiters, NULL);
     if (mutex && !coax_mutex_try_lock(mutex)) {

@@ -68,11 +68,28 @@ static uint32_t *find_random_state(const coax_case *cases, size_t count) {
     return NULL;
 }
 
+static bool has_only_times(const coax_case *cases, size_t count) {
+    bool has_time = false;
+    for (size_t i = 0; i < count; i++) {
+        bool is_zeroed = cases[i].kind == COAX__SEND_CASE && !cases[i].u.item;
+        if (cases[i].kind >= COAX__TIME_CASE) has_time = true;
+        else if (!is_zeroed) return false;
+    }
+    return has_time;
+}
+
 static struct survey survey_cases(const coax_case *cases, size_t count) {
     if (count > INT_MAX) return (struct survey){.error = -EINVAL};
     struct survey survey = {
         .random = find_random_state(cases, count), .deadline = COAX_NEVER, .error = -EPIPE};
+    uint32_t from_clock;
+    if (!survey.random && has_only_times(cases, count)) {
+        from_clock = (uint32_t)coax_now() | 1;
+        survey.random = &from_clock;
+        survey.error = 0;
+    }
     for (size_t i = 0; survey.random && i < count; i++) survey_case(&survey, &cases[i], (int)i);
+    survey.random = NULL;
     return survey;
 }
 
@@ -88,7 +105,7 @@ static int carry_out(const coax_case *cases, int index) {
 }
 
 co_async int coax_select_among(coax_case *cases, size_t count) {
-    if (coax_cancelled()) return co_await coax_checkpoint();
+    if (coax__cx->scope->status) return co_await coax_checkpoint();
     struct survey survey = survey_cases(cases, count);
     if (survey.error) return co_await coax__conclude(survey.error);
     if (survey.ready.candidates)

@@ -36,6 +36,13 @@ const char *callee_name(const struct node *call) {
     return callee->kind == NODE_NAME ? callee->first->name->text : "";
 }
 
+bool is_mentioned(const struct symbol *symbol, const struct token *first,
+                  const struct token *last) {
+    for (const struct token *token = first; token <= last; token++)
+        if (token->symbol == symbol) return true;
+    return false;
+}
+
 unsigned call_style_of(const struct node *node) {
     if (node->kind != NODE_CALL || !node->u.call.function) return CALL_PLAIN;
     return node->u.call.function->u.signature->style;

@@ -41,18 +41,20 @@ struct symbol {
     unsigned scope_depth;
 
     bool is_automatic, is_parameter, has_linkage;
-    bool follows_defer;       /* in its own block */
-    bool is_self_referential; /* its initializer uses it */
-    bool is_initialized_late; /* its initializer is hoisted, and names it */
-    bool is_erased;           /* a pointer to a variable-length array, kept as a void pointer */
-    bool is_in_register;      /* register int x asm("r12") */
-    struct bound *bounds;     /* the variable ones in its own declarator */
+    const struct node *defer_before; /* the nearest in its own block */
+    bool is_cleanup;                 /* named in a cleanup attribute */
+    bool is_self_referential;        /* its initializer uses it */
+    bool is_initialized_late;        /* its initializer is hoisted, and names it */
+    bool is_erased;       /* a pointer to a variable-length array, kept as a void pointer */
+    bool is_in_register;  /* register int x asm("r12") */
+    struct bound *bounds; /* the variable ones in its own declarator */
     struct token *type_first,
         *type_last;        /* of that declarator; for a parameter, with its specifiers */
     struct token *cleanup; /* the function of __attribute__((cleanup)) */
 
     bool is_static, is_noreturn, is_defined;
     bool has_body_attribute;    /* such as target: one that a second copy of the body would lack */
+    bool returns_spilled_size;  /* when it suspends: see emit_site.c */
     bool may_close_cycle;       /* it is called before its definition ends */
     uint32_t harmless_mentions; /* declarations and direct calls, out of name->occurrences */
     uint32_t declarations;
@@ -62,9 +64,15 @@ struct symbol {
     enum storage storage;
     const char *declared_spelling; /* of the user's own declaration, if the object is elsewhere */
     bool is_declared_as_type;      /* that declaration was made a typedef */
-    struct symbol *next_slot;
+    struct slots *slots;           /* the table that it is in */
+    unsigned slot_index;
     struct variable *variable; /* while its function is lowered */
     struct label *label;
+};
+
+struct slots {
+    struct symbol table;
+    unsigned count;
 };
 
 enum node_kind {
@@ -165,7 +173,7 @@ struct node {
     struct symbol *object; /* that literal or temporary, or a co_for's current item */
     struct symbol *value;  /* once hoisted: the temporary that stands for it, NULL if void */
     bool is_hoisted;
-    struct symbol *slots; /* those to empty when it is left, linked by next_slot */
+    struct slots *slots; /* to free when it is left, or NULL */
 
     union {
         struct node *operand, *target;
@@ -265,6 +273,8 @@ struct node *enclosing_scope(const struct node *node);
 
 /* The variable or function that the expression names, or NULL. */
 struct symbol *named_symbol(const struct node *node);
+
+bool is_mentioned(const struct symbol *symbol, const struct token *first, const struct token *last);
 
 /* The name that a call calls, declared or not; "" for any other callee. */
 const char *callee_name(const struct node *call);

@@ -294,17 +294,12 @@ static bool is_in_static_declaration(const struct node *node) {
 
 void check_constructs(struct unit *unit, const struct function *function, const struct node *node) {
     bool is_coax_expression = node->kind >= NODE_AWAIT && node->kind <= NODE_THIS_SCOPE;
-    if (node->is_unevaluated) {
-        if (node->kind >= NODE_DEFER) {
-            report_error(unit, node->first, "%s cannot be used inside sizeof or typeof",
-                         spelling_of(unit, node->first));
-            report_note(unit, node->first, "name the type instead");
-        }
-    } else if (is_coax_expression && (!function || is_in_static_declaration(node))) {
+    if (!node->is_unevaluated && is_coax_expression &&
+        (!function || is_in_static_declaration(node))) {
         report_error(unit, node->first, "%s is not a constant expression",
                      spelling_of(unit, node->first));
         report_note(unit, node->first, "assign the value in a statement of a function");
-    } else {
+    } else if (!node->is_unevaluated) {
         check_evaluated(unit, function, node);
         check_conversions(unit, node);
     }

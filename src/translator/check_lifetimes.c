@@ -14,13 +14,6 @@ struct reach {
     bool outlives_function;
 };
 
-static bool is_mentioned(const struct symbol *symbol, const struct token *first,
-                         const struct token *last) {
-    for (const struct token *token = first; token <= last; token++)
-        if (token->symbol == symbol) return true;
-    return false;
-}
-
 /* `block` is NULL for the parameters. */
 static bool ends_first(const struct reach *reach, const struct node *block) {
     if (reach->outlives_function) return true;
@@ -48,14 +41,18 @@ static void suggest_moving(const struct reach *reach, const struct token *at, co
         report_note(reach->unit, at, "make %s last as long as the task, or pass it by value", what);
 }
 
-static void check_object(const struct reach *reach, const struct node *place, const char *use) {
+static const struct node *whole_object(const struct node *place) {
     for (place = ungrouped(place);;) {
         if (place->kind == NODE_MEMBER && !place->u.member.is_arrow)
             place = ungrouped(place->u.member.record);
         else if (place->kind == NODE_INDEX && place->u.binary.left->type->kind == TYPE_ARRAY)
             place = ungrouped(place->u.binary.left);
-        else break;
+        else return place;
     }
+}
+
+static void check_object(const struct reach *reach, const struct node *place, const char *use) {
+    place = whole_object(place);
     const struct symbol *symbol = named_symbol(place);
     if (symbol && symbol->is_automatic && ends_first(reach, symbol->block)) {
         const char *name = arena_format(&reach->unit->arena, "'%s'", symbol->name->text);
@@ -73,51 +70,69 @@ static void check_object(const struct reach *reach, const struct node *place, co
 
 static bool sounds_like_release(const char *function) {
     static const char *const verbs[] = {"free",   "close", "destroy", "release",
-                                        "delete", "unref", "unmap",   "dispose"};
+                                        "delete", "unmap", "dispose"};
+    if (strstr(function, "sem") || strstr(function, "_lock") || starts_with(function, "lock"))
+        return false;
     for (size_t i = 0; i < sizeof verbs / sizeof *verbs; i++)
         if (strstr(function, verbs[i])) return true;
     return false;
 }
 
+/* Also looks through the _Generic with one choice by which a macro checks a type. */
 static const struct node *uncast(const struct node *node) {
-    for (node = ungrouped(node); node->kind == NODE_CAST;) node = ungrouped(node->u.operand);
-    return node;
+    for (node = ungrouped(node);; node = ungrouped(node->last_child))
+        if (node->kind != NODE_CAST &&
+            !(node->kind == NODE_SELECTION && node->last_child->is_choice &&
+              !node->last_child->previous->is_choice))
+            return node;
+}
+
+/* Whether the tokens from `first` on spell the expression, with the same meaning. */
+static bool spells(const struct token *first, const struct node *node) {
+    for (const struct token *token = node->first; token <= node->last; token++, first++)
+        if (first->length != token->length || first->symbol != token->symbol ||
+            memcmp(first->text, token->text, token->length) != 0)
+            return false;
+    return true;
 }
 
 /* A release under an `if` is how ownership is handed over, and does not count. */
-static bool releases(const struct node *node, const struct symbol *pointer) {
+static bool releases(const struct node *node, const struct node *pointer) {
     if (node->kind == NODE_IF) return false;
     if (node->kind == NODE_CALL && node->first_child->next &&
-        sounds_like_release(callee_name(node)) &&
-        named_symbol(uncast(node->first_child->next)) == pointer)
-        return true;
+        sounds_like_release(callee_name(node))) {
+        const struct node *released = uncast(node->first_child->next);
+        if (released->last - released->first == pointer->last - pointer->first &&
+            spells(released->first, pointer))
+            return true;
+    }
     for_each_child (child, node)
         if (releases(child, pointer)) return true;
     return false;
 }
 
 /* So is `p = NULL` after the spawn. */
-static bool is_reassigned(const struct symbol *pointer, const struct token *first,
+static bool is_reassigned(const struct node *pointer, const struct token *first,
                           const struct token *last) {
     for (const struct token *token = first; token < last; token++)
-        if (token->symbol == pointer && token[1].kind == TOKEN_ASSIGN &&
+        if (spells(token, pointer) &&
+            token[pointer->last - pointer->first + 1].kind == TOKEN_ASSIGN &&
             token[-1].kind != TOKEN_STAR)
             return true;
     return false;
 }
 
-static void check_not_released(const struct reach *reach, const struct node *name) {
-    const struct symbol *pointer = name->first->symbol;
-    for (const struct node *block = enclosing(name, NODE_BLOCK); block && ends_first(reach, block);
-         block = enclosing(block, NODE_BLOCK)) {
+static void check_not_released(const struct reach *reach, const struct node *pointer) {
+    for (const struct node *block = enclosing(pointer, NODE_BLOCK);
+         block && ends_first(reach, block); block = enclosing(block, NODE_BLOCK)) {
         for (const struct node *defer = block->u.block.last_defer; defer;
              defer = defer->defer_before) {
             if (!releases(defer, pointer) ||
                 is_reassigned(pointer, reach->launch->last, block->last))
                 continue;
-            report_error(reach->unit, name->first,
+            report_error(reach->unit, pointer->last,
                          "the task is handed '%s', which a defer releases before the task ends",
-                         pointer->name->text);
+                         pointer->last->name->text);
             report_note(reach->unit, defer->first, "move this defer into the task's own function");
             return;
         }
@@ -130,7 +145,8 @@ static void check_argument(const struct reach *reach, const struct node *value) 
         check_object(reach, value->u.operand, "is handed the address of");
     } else if (value->type->kind == TYPE_ARRAY) {
         check_object(reach, value, "is handed the address of");
-    } else if (value->kind == NODE_NAME && value->type->kind == TYPE_POINTER) {
+    } else if ((value->kind == NODE_NAME || value->kind == NODE_MEMBER) &&
+               value->type->kind == TYPE_POINTER) {
         check_not_released(reach, value);
     } else if (value->kind == NODE_COMMA) {
         check_argument(reach, value->last_child);
@@ -149,7 +165,7 @@ static void find_lazy_reach(struct reach *reach) {
     if (user->kind == NODE_RETURN) {
         reach->outlives_function = true;
     } else if (user->kind == NODE_ASSIGN) {
-        reach->holder = named_symbol(user->u.binary.left);
+        reach->holder = named_symbol(whole_object(user->u.binary.left));
     } else if (user->kind == NODE_CALL && is_one_of(callee_name(user), "coax_start")) {
         /* A plain function returns before any task that it starts can run. */
         reach->outlives_function = !can_suspend(reach->function);

@@ -14,15 +14,21 @@ static void add_text(struct lowering *l, const char *text) {
     if (*text) add_piece(l, (struct piece){.kind = PIECE_GENERATED, .text = text, .token = l->at});
 }
 
-const char *object_spelling(struct lowering *l, const struct symbol *symbol) {
-    const char *declared = model_of(symbol);
+const char *slot_address(struct lowering *l, const struct symbol *symbol, const char *model) {
+    note_event(l, &symbol->slots->table, EVENT_USE);
+    return arena_format(
+        l->arena, "coax__in_slot(coax__cx, &%s, %u, %u, sizeof(%s), __alignof__(%s))",
+        symbol->slots->table.spelling, symbol->slots->count, symbol->slot_index, model, model);
+}
+
+/* The expression that stands for the object. */
+static const char *object_spelling(struct lowering *l, const struct symbol *symbol) {
+    const char *model = model_of(symbol);
     switch (symbol->storage) {
     case STORAGE_STABLE: return arena_format(l->arena, "(*%s)", symbol->spelling);
     case STORAGE_SLOT:
-        return arena_format(
-            l->arena,
-            "(*(__typeof__(%s) *)coax__fill_slot(coax__cx, &%s, sizeof(%s), __alignof__(%s)))",
-            declared, symbol->spelling, declared, declared);
+        return arena_format(l->arena, "(*(__typeof__(%s) *)%s)", model,
+                            slot_address(l, symbol, model));
     default: return symbol->spelling;
     }
 }
@@ -107,7 +113,7 @@ static void refuse_variably_modified(struct lowering *l) {
         if (region->variably_modified == symbol) region->variably_modified = NULL;
 }
 
-void generate_site(struct lowering *l, enum site_kind kind, struct symbol *result) {
+struct site *generate_site(struct lowering *l, enum site_kind kind, struct symbol *result) {
     refuse_variably_modified(l);
     struct site *site = arena_new(l->arena, struct site);
     *site = (struct site){
@@ -121,11 +127,12 @@ void generate_site(struct lowering *l, enum site_kind kind, struct symbol *resul
     /* A generator that yields gets this again as an argument. */
     if (l->self && (kind == SITE_YIELD || kind == SITE_GENERATOR))
         note_event(l, l->self, EVENT_DEFINITION);
+    return site;
 }
 
-void generate_await(struct lowering *l, struct symbol *result) {
+struct site *generate_await(struct lowering *l, struct symbol *result) {
     generate(l, ";\nif (__builtin_expect(!!coax__cx->cursor, 0)) ");
-    generate_site(l, SITE_AWAIT, result);
+    return generate_site(l, SITE_AWAIT, result);
 }
 
 void copy_as(struct lowering *l, struct token *token, const char *text) {

@@ -8,26 +8,7 @@
  * compiler strips each copy down to its own job. */
 #include "translator/writer.h"
 
-#include <string.h>
-
-enum { TUNED_NODES_MAX = 80 };
-
 static const char *name_of(const struct function *function) { return function->name->name->text; }
-
-static size_t count_working_nodes(const struct node *node) {
-    size_t count = !node->is_unevaluated && node->kind != NODE_GROUP && node->kind != NODE_CAST;
-    for_each_child (child, node) count += count_working_nodes(child);
-    return count;
-}
-
-bool is_worth_tuning(struct unit *unit, const struct function *function) {
-    static const char marker[] = "coax__optimize_for_speed";
-    /* All files that have a C99 inline definition must agree on how its external one is resumed. */
-    if (function->specifiers->is_inline && !function->symbol->is_static) return false;
-    return intern(unit, marker, strlen(marker))->occurrences && !function->has_single_copy_parts &&
-           !function->symbol->has_body_attribute &&
-           count_working_nodes(function->body) <= TUNED_NODES_MAX;
-}
 
 static bool needs_resumed_copy(const struct function *function) {
     const struct lowered *lowered = function->lowered;
@@ -36,9 +17,13 @@ static bool needs_resumed_copy(const struct function *function) {
 }
 
 static void copy_header_tokens(struct writer *w, struct token *first, const struct token *last) {
-    for (struct token *token = first; token <= last; token++)
-        write_token(w, token,
-                    token->symbol && !token->replacement ? declared_spelling(token->symbol) : NULL);
+    for (struct token *token = first; token <= last; token++) {
+        const char *text =
+            token->symbol && !token->replacement ? declared_spelling(token->symbol) : NULL;
+        /* A resumption would evaluate it with dummy arguments. This one is still not constant. */
+        if (token->is_erased_bound) text = token[-1].is_erased_bound ? "" : "((void)0, 1)";
+        write_token(w, token, text);
+    }
 }
 
 static const char *text_of(struct writer *w, const struct token *token) {
@@ -54,12 +39,13 @@ static void write_dummy(struct writer *w, const struct token *at, const struct p
     if (parameter->type->kind == TYPE_POINTER) {
         write_format(w, at, "(void *)%s", pointer ? pointer : "8");
     } else if (is_scalar(parameter->type)) {
-        write_generated(w, at, "1"); /* it may be an array parameter's bound */
+        write_generated(w, at, "0");
     } else if (!pointer && parameter->symbol) {
         write_generated(w, at, declared_spelling(parameter->symbol));
     } else {
         write_generated(w, at, "(");
-        for (const struct token *token = parameter->first; token <= parameter->last; token++)
+        for (struct token *token = skip_attributes(parameter->first); token <= parameter->last;
+             token = skip_attributes(token + 1))
             if (token->kind != TOKEN_REGISTER &&
                 !(parameter->symbol && token == parameter->symbol->token))
                 write_format(w, at, "%s ", text_of(w, token));
@@ -252,18 +238,6 @@ static void write_forward_declarations(struct writer *w, const struct function *
     write_generated(w, at, ";\n");
 }
 
-/* Generated code refers to the function, which hides that nothing else does. A warning about this
- * stand-in has the driver fetch the real one. */
-static void write_unused_stand_in(struct writer *w, const struct function *function) {
-    const struct symbol *symbol = function->symbol;
-    if (!symbol->is_static || function->specifiers->is_inline || w->for_reading ||
-        symbol->declarations != symbol->name->occurrences)
-        return;
-    write_token(
-        w, function->name,
-        arena_format(&w->unit->arena, "static void %s__coax_unused(void) {}", name_of(function)));
-}
-
 void emit_function(struct writer *w, struct function *function) {
     bool has_sites = function->lowered->sites.count;
     bool has_copy = needs_resumed_copy(function);
@@ -279,5 +253,4 @@ void emit_function(struct writer *w, struct function *function) {
     if (has_sites && is_async(function)) write_resume_function(w, function);
     if (is_generator(function)) write_step_function(w, function);
     if (is_main) write_main(w, function);
-    write_unused_stand_in(w, function);
 }

@@ -15,7 +15,7 @@
 /* Others are copied as bytes: they may have const members, or be atomic, or be a bool that has no
  * value yet, which a sanitizer would object to reading. */
 static bool is_assigned(const struct symbol *symbol) {
-    if (symbol->storage == STORAGE_STABLE || symbol->storage == STORAGE_SLOT) return true;
+    if (symbol->storage == STORAGE_STABLE) return true;
     const struct type *type = symbol->type;
     return symbol->is_in_register ||
            (is_scalar(type) && type->kind != TYPE_BOOL && !type->is_atomic);
@@ -66,6 +66,26 @@ static void save_in(struct writer *w, const struct site *site, const char *room,
     save_variables(w, site);
 }
 
+/* A suspending function has no result to give, so a tuned one that returns an integer gives the
+ * size spilled so far. A caller that knows this need not wait for the cursor to go through memory,
+ * which is most of the time that a deep suspension takes. */
+static void write_spilled_size(struct writer *w, const struct site *site) {
+    write_generated(w, site->token, "size_t coax__spilled = ");
+    if (site->result_is_spilled_size)
+        write_format(w, site->token,
+                     "sizeof %s >= sizeof(int) ? (size_t)%s : ", site->result->spelling,
+                     site->result->spelling);
+    write_generated(w, site->token, "coax__spilled_size(coax__cx);\n");
+}
+
+static const char *suspended_result(const struct function *function, const struct site *site,
+                                    unsigned doors) {
+    if (!function->symbol->returns_spilled_size || !(doors & DOOR_CALL))
+        return placeholder_result(function);
+    return site->kind == SITE_AWAIT ? " coax__spilled + sizeof *coax__frame"
+                                    : " coax__spilled_size(coax__cx)";
+}
+
 static void save(struct writer *w, const struct site *site, unsigned doors) {
     const struct token *at = site->token;
     if (site->kind == SITE_YIELD || site->kind == SITE_GENERATOR) {
@@ -77,18 +97,17 @@ static void save(struct writer *w, const struct site *site, unsigned doors) {
     } else if (site->kind == SITE_SPAWN || doors == (DOOR_CALL | DOOR_RESUME)) {
         save_in(w, site, "coax__save(coax__cx, &coax__here)", false);
     } else if (doors == DOOR_CALL) {
-        save_in(w, site, "coax__spill(coax__cx, sizeof *coax__frame)", true);
-        write_generated(w, at, "coax__spilled(coax__cx, coax__frame + 1);\n");
+        write_spilled_size(w, site);
+        save_in(w, site, "coax__spill_after(coax__cx, coax__spilled, sizeof *coax__frame)", true);
+
     } else {
         /* A loop that stops where it stopped before updates its frame where it lies. */
-        const char *elsewhere = arena_format(&w->unit->arena, "coax__state != %u", site->state);
         save_in(w, site,
                 arena_format(&w->unit->arena,
-                             "%s ? coax__spill(coax__cx, sizeof *coax__frame) : (coax__note->rest "
-                             "= coax__saved)",
-                             elsewhere),
+                             "coax__state == %u ? (coax__note->rest = coax__saved) : "
+                             "coax__spill(coax__cx, sizeof *coax__frame)",
+                             site->state),
                 true);
-        write_format(w, at, "if (%s) coax__spilled(coax__cx, coax__frame + 1);\n", elsewhere);
     }
     if (doors == DOOR_RESUME) write_generated(w, at, "coax__note->has_suspended = 1;\n");
 }
@@ -122,7 +141,7 @@ void emit_site(struct writer *w, const struct function *function, const struct s
                unsigned doors) {
     declare_frame(w, function, site);
     save(w, site, doors);
-    write_format(w, site->token, "return%s;\n", placeholder_result(function));
+    write_format(w, site->token, "return%s;\n", suspended_result(function, site, doors));
     if (doors & DOOR_RESUME) restore(w, site, doors);
     write_generated(w, site->token, "}\n");
 }

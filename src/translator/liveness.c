@@ -10,6 +10,8 @@ struct walk {
     struct arena *arena;
     struct variable *variable;
     VECTOR(struct basic_block *) pending;
+    unsigned saves, long_lived; /* sites of this variable; variables with many */
+    bool may_crowd_out;
 };
 
 static bool is_within(const struct variable *variable, const struct basic_block *block) {
@@ -19,6 +21,11 @@ static bool is_within(const struct variable *variable, const struct basic_block 
 static void save_at(struct walk *walk, const struct basic_block *block) {
     struct variable *variable = walk->variable;
     struct site *site = block->site;
+    const struct symbol *symbol = variable->symbol;
+    bool can_move =
+        walk->may_crowd_out && symbol->name && !symbol->is_parameter && !symbol->is_in_register;
+    if (++walk->saves == LONG_LIVED_MAX && can_move)
+        variable->is_crowded_out = ++walk->long_lived > LONG_LIVED_MAX;
     variable->is_saved = true;
     variable->is_saved_after_entry |= site->kind != SITE_ENTRY;
     if (block->index < variable->declared_in) variable->is_saved_before_declaration = true;
@@ -39,7 +46,7 @@ static void follow_value(struct walk *walk) {
         else if (event.kind == EVENT_USE && event.block->defines != variable)
             make_live_in(walk, event.block);
     }
-    while (walk->pending.count) {
+    for (walk->saves = 0; walk->pending.count && !variable->is_crowded_out;) {
         const struct basic_block *block = walk->pending.items[--walk->pending.count];
         for (size_t i = 0; i < block->predecessors.count; i++) {
             struct basic_block *before = block->predecessors.items[i];
@@ -60,6 +67,7 @@ static void reach(struct walk *walk, struct basic_block *block) {
 
 static void follow_address(struct walk *walk) {
     const struct variable *variable = walk->variable;
+    walk->pending.count = 0;
     for (size_t i = 0; i < variable->events.count; i++)
         if (variable->events.items[i].kind == EVENT_ESCAPE)
             reach(walk, variable->events.items[i].block);
@@ -74,7 +82,7 @@ static void follow_address(struct walk *walk) {
 void find_live_variables(struct unit *unit, struct function *function) {
     const struct lowered *lowered = function->lowered;
     if (!lowered->sites.count) return;
-    struct walk walk = {.arena = &unit->arena};
+    struct walk walk = {.arena = &unit->arena, .may_crowd_out = !function->has_storage};
     for (size_t i = 0; i < lowered->variables.count; i++) {
         walk.variable = lowered->variables.items[i];
         follow_value(&walk);

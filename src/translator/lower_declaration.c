@@ -7,6 +7,7 @@
  *                                memcpy(text, &text__declared, sizeof *text);
  *
  * after which `text` is spelled (*text). */
+#include "translator/diagnostics.h"
 #include "translator/lowering.h"
 
 static bool is_declarator(const struct node *node) {
@@ -63,7 +64,15 @@ static void open_rest_of_block(struct lowering *l, struct node *declarator) {
     struct symbol *symbol = declarator->u.declarator.symbol;
     bool is_variable = is_variably_modified(symbol);
     if (!is_variable && !(symbol->cleanup && is_reentered(l, symbol))) return;
-    const struct region *outer = l->region;
+    struct region *outer = l->region;
+    /* A scope waits for its children after this region has ended, when the object must still live.
+     */
+    if (outer->scope && is_variable && !outer->variably_modified) outer->variably_modified = symbol;
+    if (outer->scope && !is_variable) {
+        report_error(l->unit, symbol->token,
+                     "a goto goes back over this cleanup in a scope's own block");
+        report_note(l->unit, symbol->token, "put it in braces that begin after the label");
+    }
     struct region *region = open_region(l, declarator, is_variable && !l->flatten_depth);
     if (declarator->parent->parent->kind != NODE_BLOCK) region->first = outer->first;
     region->last = outer->last;
@@ -76,9 +85,10 @@ static const char *tag_for(struct lowering *l, const struct specifiers *specifie
 
 static void copy_tag_definition(struct lowering *l, struct node *declaration) {
     const struct specifiers *specifiers = declaration->u.specifiers;
-    copy_part(l, declaration, specifiers->tag_keyword, specifiers->tag_body_first - 1);
+    struct token *tag = skip_attributes(specifiers->tag_keyword + 1);
+    copy_part(l, declaration, specifiers->tag_keyword, tag - 1);
     if (specifiers->is_tagless) generate(l, " $s ", tag_for(l, specifiers));
-    copy_part(l, declaration, specifiers->tag_body_first, specifiers->tag_body_last);
+    copy_part(l, declaration, tag, specifiers->tag_body_last);
 }
 
 /* Copies the specifiers for one declarator, referring to a struct or enum that they define. */
@@ -94,12 +104,6 @@ static void copy_specifiers(struct lowering *l, struct node *declaration) {
     for (struct token *token = specifiers->tag_keyword; token < specifiers->tag_body_first; token++)
         if (token->symbol && token->symbol->kind == SYMBOL_TAG) copy_tokens(l, token, token);
     copy_part(l, declaration, specifiers->tag_body_last + 1, specifiers->last);
-}
-
-static bool mentions(const struct node *node, const struct symbol *symbol) {
-    for (const struct token *token = node->first; token <= node->last; token++)
-        if (token->symbol == symbol) return true;
-    return false;
 }
 
 /* A model that is only a type takes no stack. */
@@ -209,7 +213,7 @@ void lower_declaration(struct lowering *l, struct node *declaration, struct symb
         const struct node *initializer = child->u.declarator.initializer;
         symbol->is_initialized_late = needs_hoisting(initializer) && symbol->is_automatic &&
                                       !is_variably_modified(symbol) && !symbol->is_erased &&
-                                      mentions(initializer, symbol);
+                                      is_mentioned(symbol, initializer->first, initializer->last);
         lower_declarator(l, child, value);
     }
 }

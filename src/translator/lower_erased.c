@@ -28,6 +28,13 @@ static bool can_erase(const struct symbol *symbol) {
     return symbol->bounds;
 }
 
+static void erase_parameter(struct unit *unit, struct symbol *symbol) {
+    symbol->declared_spelling = arena_format(&unit->arena, "%s__declared", symbol->spelling);
+    for (const struct bound *bound = symbol->bounds; bound; bound = bound->next)
+        for (struct token *token = bound->size->first; token <= bound->size->last; token++)
+            token->is_erased_bound = !token->replacement;
+}
+
 void erase_variable_types(struct unit *unit, struct function *function) {
     for (size_t i = 0; i < function->locals.count; i++) {
         struct symbol *symbol = function->locals.items[i];
@@ -44,9 +51,7 @@ void erase_variable_types(struct unit *unit, struct function *function) {
         if (!symbol->type->is_variably_modified || !may_suspend || !can_erase(symbol)) continue;
         symbol->is_erased = true;
         symbol->type = &type_pointer;
-        if (symbol->is_parameter)
-            symbol->declared_spelling =
-                arena_format(&unit->arena, "%s__declared", symbol->spelling);
+        if (symbol->is_parameter) erase_parameter(unit, symbol);
     }
 }
 

@@ -42,7 +42,9 @@ static void hoist_await(struct lowering *l, struct node *node, bool wants_value)
         generate(l, "__auto_type $n = ", stand_in_for(l, node, "awaited"));
     else if (user_of(node)->kind == NODE_CAST) generate(l, "(void)");
     copy_call(l, call, "coax__cx");
-    generate_await(l, node->value);
+    const struct symbol *callee = named_symbol(call->u.call.callee);
+    generate_await(l, node->value)->result_is_spilled_size =
+        node->value && callee && callee->returns_spilled_size;
     if (!is_noreturn_call(call)) return;
     generate(l, "__builtin_unreachable();\n");
     flow_jump(l, NULL);
@@ -65,6 +67,14 @@ static struct symbol *evaluate_operand(struct lowering *l, struct node *node, co
     return value;
 }
 
+/* Not in the condition of an if, which is a block that would end the life of compound literals. */
+struct symbol *evaluate_truth(struct lowering *l, struct node *node) {
+    hoist(l, node);
+    struct symbol *truth = new_temporary(l, "truth", &type_int);
+    generate(l, "int $w = !!($e);\n", truth, node);
+    return truth;
+}
+
 void return_if_negative(struct lowering *l, struct symbol *status) {
     struct label *succeeded = new_label(l, NULL, NULL);
     generate(l, "if (__builtin_expect($r < 0, 0)) {\n", status);
@@ -80,6 +90,11 @@ static void hoist_try(struct lowering *l, struct node *node) {
     if (is_await) hoist(l, operand);
     replace_with(node, is_await ? operand->value : evaluate(l, operand, "tried"));
     l->at = node->first;
+    if (operand->type->kind != TYPE_SIGNED)
+        generate(l,
+                 "_Static_assert(__builtin_classify_type($n) == 1 && (__typeof__($n))-1 < 0, "
+                 "\"co_try needs a signed integer, which is negative on failure\");\n",
+                 node->value, node->value);
     return_if_negative(l, node->value);
 }
 
@@ -93,14 +108,11 @@ static void skip_if(struct lowering *l, const char *negation, struct symbol *val
 static void hoist_logical(struct lowering *l, struct node *node) {
     struct label *done = new_label(l, "decided", NULL);
     bool is_and = node->first_child->last[1].kind == TOKEN_AND;
-    struct symbol *value = NULL;
-    for_each_child (operand, node) {
-        if (value) skip_if(l, is_and ? "!" : "", value, done);
+    struct symbol *value = evaluate_truth(l, node->first_child);
+    for (struct node *operand = node->first_child->next; operand; operand = operand->next) {
+        skip_if(l, is_and ? "!" : "", value, done);
         hoist(l, operand);
-        if (value) generate(l, "$w = !!($e);\n", value, operand);
-        else
-            generate(l, "int $w = !!($e);\n", value = new_temporary(l, "truth", &type_int),
-                     operand);
+        generate(l, "$w = !!($e);\n", value, operand);
     }
     generate_label(l, done);
     replace_with(node, value);
@@ -133,9 +145,7 @@ static void hoist_number_choice(struct lowering *l, struct node *node) {
     struct label *otherwise = new_label(l, "else", NULL);
     struct label *take_first = new_label(l, "then", NULL);
     struct label *done = new_label(l, "decided", NULL);
-    hoist(l, node->u.branch.condition);
-    generate(l, "if (!($e)) goto $l;\n", node->u.branch.condition, otherwise);
-    flow_branch(l, otherwise);
+    skip_if(l, "!", evaluate_truth(l, node->u.branch.condition), otherwise);
     struct symbol *first = evaluate_operand(l, node->u.branch.then, "first");
     generate_goto(l, take_first);
     generate_label(l, otherwise);
@@ -190,26 +200,54 @@ static void hoist_selection(struct lowering *l, struct node *node,
     }
 }
 
-/* Nothing can jump into a statement expression, so its statements join those around it. */
-static void flatten(struct lowering *l, struct node *node, bool wants_value) {
-    struct node *block = node->u.operand;
-    struct node *last = value_of_block(block);
-    if (!wants_value || (last && (last->type->kind == TYPE_VOID || spawn_in(last)))) last = NULL;
-    struct region *outer = l->region;
-    struct region *region = open_region(l, block, false);
-    l->flatten_depth++;
-    replace_with(node, NULL);
+static bool declares_variable_array(const struct node *block) {
     for_each_child (statement, block) {
-        if (!last || statement != last->parent) {
-            lower_statement(l, statement);
-            continue;
-        }
-        replace_with(node, evaluate(l, last, "value"));
-        node->value->variable->extent = &outer->extent;
+        if (statement->kind != NODE_DECLARATION) continue;
+        for_each_child (child, statement)
+            if (child->kind == NODE_DECLARATOR && child->u.declarator.symbol &&
+                child->u.declarator.symbol->type->is_variably_modified)
+                return true;
+    }
+    return false;
+}
+
+/* Lowers the statements of a statement expression, and returns its value if `last` gives one. */
+static struct symbol *lower_inner_statements(struct lowering *l, struct node *block,
+                                             struct node *last) {
+    struct region *region = open_region(l, block, false);
+    struct symbol *value = NULL;
+    l->flatten_depth++;
+    for_each_child (statement, block) {
+        if (last && statement == last->parent) value = evaluate(l, last, "value");
+        else lower_statement(l, statement);
     }
     copy_directives(l, block->last);
     close_region(l, region);
     l->flatten_depth--;
+    return value;
+}
+
+/* Nothing can jump into a statement expression, so its statements join those around it. But nothing
+ * can jump past a variable-length array either, so for one of those it keeps its walls. */
+static void flatten(struct lowering *l, struct node *node, bool wants_value) {
+    struct node *block = node->u.operand;
+    struct node *last = value_of_block(block);
+    if (!wants_value || (last && (last->type->kind == TYPE_VOID || spawn_in(last)))) last = NULL;
+    if (!declares_variable_array(block) || (last && (block->effects & SUSPENDS))) {
+        replace_with(node, lower_inner_statements(l, block, last));
+        if (node->value) node->value->variable->extent = &l->region->extent;
+    } else if (last) {
+        struct symbol *value = new_temporary(l, "value", node->type);
+        generate(l, "__auto_type $n = ({\n", value);
+        struct symbol *inner = lower_inner_statements(l, block, last);
+        generate(l, "$n;\n});\n", inner);
+        note_event(l, value, EVENT_DEFINITION);
+        replace_with(node, value);
+    } else {
+        generate(l, "{\n");
+        replace_with(node, lower_inner_statements(l, block, NULL));
+        generate(l, "}\n");
+    }
 }
 
 static bool hoists_after_first(const struct node *node) {
@@ -309,11 +347,9 @@ static void copy_escaping(struct lowering *l, struct node *node) {
     if (node->kind != NODE_COMPOUND_LITERAL)
         generate(l, "); __auto_type coax__source = &coax__copy");
     generate(l,
-             "; (__typeof__(coax__source))__builtin_memcpy(coax__fill_slot(coax__cx, &$n, sizeof "
-             "*coax__source, "
-             "__alignof__(*coax__source)), (const void *)coax__source, sizeof *coax__source); }))",
-             object);
-    note_event(l, object, EVENT_USE);
+             "; (__typeof__(coax__source))__builtin_memcpy($s, (const void *)coax__source, sizeof "
+             "*coax__source); }))",
+             slot_address(l, object, "*coax__source"));
 }
 
 void copy_expression(struct lowering *l, struct node *node) {

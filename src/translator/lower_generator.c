@@ -108,7 +108,8 @@ void lower_generator_loop(struct lowering *l, struct node *loop) {
     add_cleanup(l, (struct cleanup){.kind = CLEANUP_GENERATOR, .node = loop, .symbol = self});
 
     struct label *top = new_label(l, NULL, NULL);
-    generate(l, "for (;;) {\n");
+    copy_as(l, loop->first, "for");
+    generate(l, " (; 1;) {\n");
     flow_place(l, top);
     struct region *iteration = open_region(l, loop->u.loop.init, false);
     iteration->last = loop->last;

@@ -18,14 +18,14 @@
 
 #include <stdint.h>
 
+/* The table is NULL outside its region, so it is saved only inside, and a resumption resets it. */
 static void declare_slots(struct lowering *l, struct region *region) {
-    for (struct symbol *slot = region->extent.owner->slots; slot; slot = slot->next_slot) {
-        /* Empty outside the region, so it is saved only inside and a resumption zeroes it again. */
-        struct piece piece = {.kind = PIECE_GENERATED, .token = l->function->body->first};
-        piece.text = arena_format(l->arena, "coax__slot %s = {0, 0};\n", slot->spelling);
-        vector_push(l->arena, &l->out->declarations, piece);
-        track(l, slot, &region->extent);
-    }
+    struct slots *slots = region->extent.owner->slots;
+    if (!slots) return;
+    struct piece piece = {.kind = PIECE_GENERATED, .token = l->function->body->first};
+    piece.text = arena_format(l->arena, "coax__slot *%s = 0;\n", slots->table.spelling);
+    vector_push(l->arena, &l->out->declarations, piece);
+    track(l, &slots->table, &region->extent);
 }
 
 struct region *open_region(struct lowering *l, struct node *owner, bool adds_braces) {
@@ -173,11 +173,10 @@ static void close_innermost(struct lowering *l) {
     l->at = end;
     if (region->scope) leave_scope_region(l, region, has_run_cleanups);
     run_cleanups(l, region, true);
-    for (struct symbol *slot = region->extent.owner->slots; slot; slot = slot->next_slot) {
-        generate(l, "coax__free_slot(coax__cx, $n);\n$n.block = 0;\n$n.size = 0;\n", slot, slot,
-                 slot);
-        note_event(l, slot, EVENT_USE);
-    }
+    struct slots *slots = region->extent.owner->slots;
+    if (slots)
+        generate(l, "coax__free_slots(coax__cx, $r, $u);\n$n = 0;\n", &slots->table, slots->count,
+                 &slots->table);
 
     l->region = region->outer;
     dispatch(l, region, falls_through);

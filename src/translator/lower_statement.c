@@ -74,7 +74,7 @@ static void lower_case(struct lowering *l, struct node *node) {
     place_jump_target(l, node, label);
 }
 
-static struct label *label_of(struct lowering *l, struct symbol *symbol) {
+struct label *label_of(struct lowering *l, struct symbol *symbol) {
     if (!symbol->label || symbol->label->owner != l->out) {
         symbol->label = new_label(l, NULL, symbol->node->first);
         symbol->label->spelling = symbol->spelling;
@@ -115,30 +115,33 @@ static void test_in_body(struct lowering *l, struct node *loop) {
     struct node *condition = loop->u.loop.condition;
     if (!condition) return;
     l->at = condition->first;
-    hoist(l, condition);
-    generate(l, "if (!($e)) break;\n", condition);
+    generate(l, "if (!$r) break;\n", evaluate_truth(l, condition));
     branch_on_condition(l, loop);
 }
 
-/* while (co_await a()) s;          =>  for (;;) { t = a(); if (!t) break; s; }
- * for (; c; i += co_await b()) s;  =>  for (;;) { if (!c) break; s; next: t = b(); i += t; } */
+/* while (co_await a()) s;          =>  for (;;) { again: t = a(); if (!t) break; s; goto again; }
+ * for (; c; i += co_await b()) s;  =>  ... if (!c) break; s; next: t = b(); i += t; goto again; }
+ */
 static void lower_opened_loop(struct lowering *l, struct node *loop) {
     copy_as(l, loop->first, "for");
-    generate(l, " (;;) {\n");
-    struct label *top = begin_iteration(l);
+    generate(l, " (; 1;) {\n");
     struct region *region =
         open_region(l, loop->u.loop.condition ? loop->u.loop.condition : loop->u.loop.step, false);
     region->first = loop->first;
     region->last = loop->last;
     region->extent.slot_owner = loop; /* a plain break leaves it, so it can have no cleanup */
+    /* Going round by goto keeps the header's compound literals alive, as they were. */
+    struct label *top = new_label(l, "again", NULL);
+    top->block->is_reachable = true;
+    generate_label(l, top);
     if (loop->kind != NODE_DO) test_in_body(l, loop);
     lower_block(l, loop->u.loop.body, NULL);
     generate_label(l, loop->u.loop.continue_label);
     if (loop->kind == NODE_DO) test_in_body(l, loop);
     if (loop->u.loop.step) discard(l, loop->u.loop.step);
+    generate_goto(l, top);
     close_region(l, region);
     generate(l, "}\n");
-    flow_jump(l, top);
 }
 
 static void lower_do(struct lowering *l, struct node *loop) {
@@ -246,45 +249,20 @@ static void lower_return(struct lowering *l, struct node *node) {
         return_status(l, NULL);
         return;
     }
-    if (value && !l->result && value->type->kind == TYPE_VOID) {
-        discard(l, value);
-    } else if (!has_cleanup_before(l, NULL) ||
-               !value != !l->result) { /* the compiler objects to that */
+    if (!has_cleanup_before(l, NULL) && (l->result || !value)) {
         lower_direct_return(l, node);
         return;
-    } else if (value) {
+    }
+    if (value && l->result) {
         hoist(l, value);
         generate_store(l, l->result, value);
+    } else if (value) {
+        discard(l, value);
     }
+    /* Not valid C, but compilers may let it pass. Theirs is the warning, ours the cleanups. */
+    if (l->result ? !value : value && value->type->kind > TYPE_VOID)
+        copy_as(l, node->first, value ? "if (0) return 0;" : "if (0) return;");
     leave_to(l, NULL);
-}
-
-/* asm goto (... : out);  =>  asm goto (... : via); if (0) { via: run the cleanups, goto out; } */
-static void lower_asm(struct lowering *l, struct node *node) {
-    struct token *labels = node->last;
-    for (struct token *token = node->last; token > node->first && token->kind != TOKEN_COLON;
-         token--)
-        if (token->symbol && token->symbol->kind == SYMBOL_LABEL) labels = token;
-    hoist(l, node);
-    copy_part(l, node, node->first, labels - 1);
-
-    VECTOR(struct label *) detours = {0};
-    for (struct token *token = labels; token <= node->last; token++) {
-        struct label *to = token->symbol ? label_of(l, token->symbol) : NULL;
-        struct label *via = to && has_cleanup_before(l, to) ? new_label(l, "detour", token) : to;
-        copy_as(l, token, via ? via->spelling : NULL);
-        if (via) flow_branch(l, via);
-        if (via != to) vector_push(l->arena, &detours, via);
-    }
-    for (size_t i = 0; i < detours.count; i++) {
-        struct label *after = new_label(l, NULL, NULL);
-        flow_jump(l, after);
-        generate(l, "if (0) {\n$l:;\n", detours.items[i]);
-        flow_place(l, detours.items[i]);
-        leave_to(l, label_of(l, detours.items[i]->position->symbol));
-        generate(l, "}\n");
-        flow_place(l, after);
-    }
 }
 
 /* It must stand directly before the next case, and a block's cleanups would come between. */
@@ -310,7 +288,8 @@ static void lower_expression_statement(struct lowering *l, struct node *node) {
 
 void lower_statement(struct lowering *l, struct node *node) {
     l->at = node->first;
-    bool is_loop = node->kind == NODE_WHILE || node->kind == NODE_DO || node->kind == NODE_FOR;
+    bool is_loop = node->kind == NODE_WHILE || node->kind == NODE_DO || node->kind == NODE_FOR ||
+                   node->kind == NODE_GENERATOR_LOOP;
     if (!is_loop) copy_directives(l, node->first); /* a loop's pragma must stay right before it */
     switch (node->kind) {
     case NODE_BLOCK: lower_block(l, node, NULL); break;

@@ -34,7 +34,8 @@ struct site {
     enum site_kind kind;
     unsigned state;
     const struct token *token;
-    struct symbol *result; /* receives the awaited value, or NULL */
+    struct symbol *result;       /* receives the awaited value, or NULL */
+    bool result_is_spilled_size; /* if the callee has suspended */
     VECTOR(struct symbol *) saved;
 };
 
@@ -72,6 +73,10 @@ struct extent {
     struct node *slot_owner; /* whose end releases the storage of its objects; mostly the owner */
 };
 
+/* Saving V variables at each of S sites takes V times S lines. So only this many may be saved at
+ * more than this many sites, and the rest live in slots. */
+enum { LONG_LIVED_MAX = 32 };
+
 /* An automatic object whose reads and writes are followed. */
 struct variable {
     struct symbol *symbol;
@@ -82,6 +87,7 @@ struct variable {
     bool is_reentered; /* a goto may run its declaration twice in one lifetime */
 
     bool is_saved, is_saved_after_entry, is_saved_before_declaration, has_held_address;
+    bool is_crowded_out;
 };
 
 struct lowered {

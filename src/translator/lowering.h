@@ -105,16 +105,16 @@ void generate_if(struct lowering *l, const bool *only_if, const char *format, ..
 void generate_goto(struct lowering *l, struct label *label);
 void generate_label(struct lowering *l, struct label *label);
 /* Follows a call of an async function. */
-void generate_await(struct lowering *l, struct symbol *result);
-void generate_site(struct lowering *l, enum site_kind kind, struct symbol *result);
+struct site *generate_await(struct lowering *l, struct symbol *result);
+struct site *generate_site(struct lowering *l, enum site_kind kind, struct symbol *result);
 void copy_tokens(struct lowering *l, struct token *first, const struct token *last);
 void copy_as(struct lowering *l, struct token *token, const char *text);
 void copy_directives(struct lowering *l, struct token *token);
 /* Copies a range of the node's tokens, and the children within it as expressions. */
 void copy_part(struct lowering *l, struct node *node, struct token *first,
                const struct token *last);
-/* The expression that stands for the object. */
-const char *object_spelling(struct lowering *l, const struct symbol *symbol);
+/* An expression for the block of an object that lives in a slot, and has the type of `model`. */
+const char *slot_address(struct lowering *l, const struct symbol *symbol, const char *model);
 
 /* lower_region.c */
 
@@ -141,6 +141,11 @@ void lower_statement(struct lowering *l, struct node *node);
 /* `scope` is the statement whose body this is, or NULL. */
 void lower_block(struct lowering *l, struct node *block, struct node *scope);
 void begin_loop(struct lowering *l, struct node *loop);
+struct label *label_of(struct lowering *l, struct symbol *symbol);
+
+/* lower_asm.c */
+
+void lower_asm(struct lowering *l, struct node *node);
 
 /* lower_declaration.c */
 
@@ -166,6 +171,7 @@ void copy_expression(struct lowering *l, struct node *node);
 void discard(struct lowering *l, struct node *node);
 /* Copies a call, whose operands have been hoisted, with hidden arguments added. */
 void copy_call(struct lowering *l, struct node *call, const char *hidden);
+struct symbol *evaluate_truth(struct lowering *l, struct node *node);
 void return_if_negative(struct lowering *l, struct symbol *status);
 /* `to = value`, also for a struct with const members. */
 void generate_store(struct lowering *l, struct symbol *to, struct node *value);

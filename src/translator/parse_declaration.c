@@ -39,8 +39,7 @@ static struct symbol *declare_function(struct parser *p, const struct specifiers
     /* The real main is generated. */
     if (declarator->type->u.signature->style && is_one_of(symbol->name->text, "main"))
         symbol->spelling = "coax__main";
-    if (find_attribute(declarator->attributes, "used unused maybe_unused constructor destructor"))
-        symbol->declarations = 0;
+
     return symbol;
 }
 
@@ -56,6 +55,7 @@ static struct symbol *declare_variable(struct parser *p, const struct specifiers
     const struct attribute *cleanup = find_attribute(declarator->attributes, "cleanup");
     if (cleanup && cleanup->last > cleanup->first && symbol->is_automatic) {
         symbol->cleanup = cleanup->last - 1;
+        if (symbol->cleanup->symbol) symbol->cleanup->symbol->is_cleanup = true;
         p->open->effects |= JUMPS;
     }
     return symbol;
@@ -144,8 +144,8 @@ struct node *parse_initializer(struct parser *p, const struct type *type) {
     return end_node(p, list);
 }
 
-static void infer_type(struct parser *p, struct symbol *symbol, const struct specifiers *specifiers,
-                       const struct node *initializer) {
+void infer_type(struct parser *p, struct symbol *symbol, const struct specifiers *specifiers,
+                const struct node *initializer) {
     struct type *type = copy_type(p->arena, value_type(p->arena, initializer->type));
     type->is_const = specifiers->is_const;
     symbol->type = type;
@@ -161,8 +161,11 @@ void finish_declarator(struct parser *p, struct node *node, const struct specifi
         symbol->type_first = node->first;
         symbol->type_last = p->token - 1;
     }
+    bool wanted = p->wants_constant;
+    p->wants_constant |= specifiers->is_static;
     if (accept(p, TOKEN_ASSIGN))
         node->u.declarator.initializer = parse_initializer(p, declarator->type);
+    p->wants_constant = wanted;
     if (!specifiers->type && (symbol = declare_declarator(p, specifiers, declarator))) {
         symbol->node = node;
         if (node->u.declarator.initializer && symbol->kind == SYMBOL_VARIABLE)
@@ -180,6 +183,17 @@ bool starts_declaration(const struct parser *p) {
     return starts_specifiers(token) || at_attributes(token);
 }
 
+/* It may use the variables around it, which may be renamed. */
+static void skip_nested_body(struct parser *p) {
+    struct token *token = p->token;
+    for (skip_brackets(p); token < p->token; token++) {
+        struct symbol *outer =
+            token->kind == TOKEN_NAME ? token->name->visible[NAMESPACE_ORDINARY] : NULL;
+        bool is_member = token[-1].kind == TOKEN_DOT || token[-1].kind == TOKEN_ARROW;
+        if (outer && outer->defer_before && !is_member) token->symbol = outer;
+    }
+}
+
 /* declaration = specifiers [declarator ["=" initializer] {"," ...}] ";" */
 struct node *parse_declaration(struct parser *p, enum token_kind terminator) {
     struct node *declaration = begin_node(p, NODE_DECLARATION);
@@ -190,7 +204,7 @@ struct node *parse_declaration(struct parser *p, enum token_kind terminator) {
         finish_declarator(p, node, specifiers, &declarator);
         if (declarator.type->kind == TYPE_FUNCTION && at(p, TOKEN_OPEN_BRACE)) {
             declaration->kind = NODE_NESTED_FUNCTION;
-            skip_brackets(p);
+            skip_nested_body(p);
             return end_node(p, declaration);
         }
         if (terminator == TOKEN_COMMA || !accept(p, TOKEN_COMMA)) break;

@@ -113,14 +113,9 @@ static struct derivation *parse_parameters(struct parser *p) {
 static bool at_nested_declarator(const struct parser *p, enum naming naming) {
     if (!at(p, TOKEN_OPEN_PAREN)) return false;
     if (naming == NAME_REQUIRED) return true;
-    struct token *next = p->token + 1;
-    while (next->kind == TOKEN_ATTRIBUTE && next[1].kind == TOKEN_OPEN_PAREN) {
-        next = find_closing(next + 1);
-        next += next->kind != TOKEN_END;
-    }
+    const struct token *next = skip_attributes(p->token + 1);
     return next->kind == TOKEN_STAR || next->kind == TOKEN_OPEN_PAREN ||
-           (next->kind == TOKEN_OPEN_BRACKET && !at_attributes(next)) ||
-           (next->kind == TOKEN_NAME && !names_type(next));
+           next->kind == TOKEN_OPEN_BRACKET || (next->kind == TOKEN_NAME && !names_type(next));
 }
 
 static void parse_suffixes(struct parser *p, struct reading *reading) {

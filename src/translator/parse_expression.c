@@ -193,6 +193,14 @@ struct node *parse_conditional(struct parser *p) {
     return end_node(p, node);
 }
 
+struct node *parse_constant(struct parser *p) {
+    bool wanted = p->wants_constant;
+    p->wants_constant = true;
+    struct node *node = parse_conditional(p);
+    p->wants_constant = wanted;
+    return node;
+}
+
 /* assignment = conditional [assignment-operator assignment] */
 struct node *parse_assignment(struct parser *p) {
     struct node *left = parse_conditional(p);

@@ -5,7 +5,7 @@ static struct node *parse_name(struct parser *p) {
     struct node *node = begin_node(p, NODE_NAME);
     struct token *token = advance(p);
     struct symbol *symbol = token->symbol = token->name->visible[NAMESPACE_ORDINARY];
-    token->is_unevaluated = p->is_unevaluated;
+    token->is_unevaluated = p->is_unevaluated || p->wants_constant;
     if (symbol) {
         node->type = symbol->type;
         if (symbol->kind != SYMBOL_CONSTANT) node->effects |= VARIES;
@@ -65,13 +65,16 @@ static struct node *parse_selection(struct parser *p) {
     bool is_generic = advance(p)->kind == TOKEN_GENERIC;
     expect(p, TOKEN_OPEN_PAREN, "'('");
     parse_unevaluated(p, parse_type_or_assignment);
+    unsigned always_varies = VARIES; /* macros use a selection to be constant when they can */
     for (bool is_first = true; accept(p, TOKEN_COMMA); is_first = false) {
         if (is_generic) {
             if (!accept(p, TOKEN_DEFAULT)) parse_type_name(p);
             expect(p, TOKEN_COLON, "':'");
         }
         parse_choice(p, node, is_first);
+        always_varies &= node->last_child->effects;
     }
+    node->effects = (node->effects & ~(unsigned)VARIES) | always_varies;
     expect(p, TOKEN_CLOSE_PAREN, "')'");
     return end_node(p, node);
 }
@@ -200,9 +203,7 @@ static struct node *parse_member(struct parser *p, struct node *record) {
     const struct token *name = expect(p, TOKEN_NAME, "a member's name");
     const struct member *member = name->name ? find_member(type, name->name) : NULL;
     if (member) {
-        struct type *member_type = copy_type(p->arena, member->type);
-        member_type->is_const |= type->is_const;
-        node->type = member_type;
+        node->type = type->is_const ? const_type(p->arena, member->type) : member->type;
         node->u.member.is_bit_field = member->is_bit_field;
     }
     return end_node(p, node);

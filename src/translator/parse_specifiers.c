@@ -4,8 +4,16 @@
 #include <string.h>
 
 bool at_attributes(const struct token *token) {
-    return token->kind == TOKEN_ATTRIBUTE ||
-           (token->kind == TOKEN_OPEN_BRACKET && token[1].kind == TOKEN_OPEN_BRACKET);
+    if (token->kind == TOKEN_OPEN_BRACKET) return (token + 1)->kind == TOKEN_OPEN_BRACKET;
+    return token->kind == TOKEN_ATTRIBUTE;
+}
+
+struct token *skip_attributes(struct token *token) {
+    while (at_attributes(token)) {
+        token = find_closing(token + (token->kind == TOKEN_ATTRIBUTE));
+        token += token->kind != TOKEN_END;
+    }
+    return token;
 }
 
 static struct attribute *new_attribute(struct parser *p, struct token *first, const char *name,
@@ -79,7 +87,7 @@ static struct member **parse_member(struct parser *p, struct record *record, str
     while (before(p, TOKEN_SEMICOLON) && !at(p, TOKEN_CLOSE_BRACE)) {
         struct declarator declarator = parse_declarator(p, specifiers, NAME_OPTIONAL);
         bool is_bit_field = accept(p, TOKEN_COLON);
-        if (is_bit_field) parse_conditional(p);
+        if (is_bit_field) parse_constant(p);
         parse_attributes(p, NULL);
         if (declarator.name)
             tail = add_member(
@@ -94,7 +102,7 @@ static struct member **parse_member(struct parser *p, struct record *record, str
 static void parse_members(struct parser *p, struct record *record) {
     struct member *members = NULL;
     for (struct member **tail = &members; before(p, TOKEN_CLOSE_BRACE);) {
-        if (accept(p, TOKEN_STATIC_ASSERT)) skip_brackets(p);
+        if (accept(p, TOKEN_STATIC_ASSERT)) parse_parenthesized_type(p);
         else if (!accept(p, TOKEN_SEMICOLON) && !accept(p, TOKEN_EXTENSION))
             tail = parse_member(p, record, tail);
     }
@@ -106,7 +114,7 @@ static void parse_enumerators(struct parser *p) {
     while (before(p, TOKEN_CLOSE_BRACE)) {
         struct token *name = expect(p, TOKEN_NAME, "an enumerator");
         parse_attributes(p, NULL);
-        if (accept(p, TOKEN_ASSIGN)) parse_conditional(p);
+        if (accept(p, TOKEN_ASSIGN)) parse_constant(p);
         if (name->name) declare(p, SYMBOL_CONSTANT, name, &type_number);
         if (!accept(p, TOKEN_COMMA)) break;
     }
@@ -192,7 +200,7 @@ static const struct type *basic_type(struct parser *p, const struct basic_words 
     return type;
 }
 
-static const struct type *parse_parenthesized_type(struct parser *p) {
+const struct type *parse_parenthesized_type(struct parser *p) {
     expect(p, TOKEN_OPEN_PAREN, "'('");
     const struct type *type = parse_unevaluated(p, parse_type_or_expression);
     expect(p, TOKEN_CLOSE_PAREN, "')'");
@@ -279,11 +287,11 @@ static const struct type *specified_type(struct parser *p, const struct specifie
                        !words->named;
     if (words->is_inferred || is_c23_auto) return NULL;
     const struct type *type = words->named ? words->named : basic_type(p, &words->basic);
-    if (!specifiers->is_const && !words->is_atomic) return type;
-    struct type *qualified = copy_type(p->arena, type);
-    qualified->is_const |= specifiers->is_const;
-    qualified->is_atomic |= words->is_atomic;
-    return qualified;
+    if (specifiers->is_const) type = const_type(p->arena, type);
+    if (!words->is_atomic) return type;
+    struct type *atomic = copy_type(p->arena, type);
+    atomic->is_atomic = true;
+    return atomic;
 }
 
 /* With no type among them they mean int, as they did before C99. */

@@ -115,6 +115,8 @@ static struct node *parse_generator_loop(struct parser *p) {
     /* The variable is not in scope in the call: co_for (int n, count_to(n)) takes the outer n. */
     struct symbol *declared = leave_scope(p);
     node->u.loop.condition = parse_assignment(p);
+    if (declared && declared->kind == SYMBOL_VARIABLE && !declaration->u.specifiers->type)
+        infer_type(p, declared, declaration->u.specifiers, node->u.loop.condition);
     if (accept(p, TOKEN_COMMA)) node->u.loop.step = parse_assignment(p);
     expect(p, TOKEN_CLOSE_PAREN, "')'");
     enter_scope(p, node);
@@ -190,7 +192,7 @@ static struct node *parse_case(struct parser *p) {
     struct node *node = begin_node(p, NODE_CASE);
     if (!p->switch_statement) fail(p, "a switch around this label");
     if (advance(p)->kind == TOKEN_CASE) {
-        do parse_conditional(p);
+        do parse_constant(p);
         while (accept(p, TOKEN_ELLIPSIS));
     } else if (p->switch_statement) {
         p->switch_statement->u.loop.has_default = true;
@@ -235,9 +237,7 @@ static struct node *parse_static_assert(struct parser *p) {
     struct node *node = begin_node(p, NODE_INERT);
     accept(p, TOKEN_EXTENSION);
     advance(p);
-    expect(p, TOKEN_OPEN_PAREN, "'('");
-    parse_unevaluated(p, parse_type_or_expression);
-    expect(p, TOKEN_CLOSE_PAREN, "')'");
+    parse_parenthesized_type(p);
     return end_with_semicolon(p, node);
 }
 
@@ -258,6 +258,7 @@ static struct node *parse_scope(struct parser *p) {
     if (keyword == TOKEN_CO_TIMEOUT || keyword == TOKEN_CO_RACE)
         node->u.scope.argument = parse_condition(p);
     node->u.scope.body = parse_substatement(p);
+    node->u.scope.body->effects |= SUSPENDS; /* the wait for its children is inside it */
     if (keyword == TOKEN_CO_TIMEOUT && accept(p, TOKEN_ELSE))
         node->u.scope.otherwise = parse_substatement(p);
     return end_coax_node(p, node, JUMPS | SUSPENDS);
@@ -275,11 +276,7 @@ static struct node *parse_yield(struct parser *p) {
 
 /* Attributes may begin a declaration, or stand before a statement, which they do not change. */
 static bool at_statement_attributes(const struct parser *p) {
-    struct token *token = p->token;
-    while (at_attributes(token)) {
-        token = find_closing(token + (token->kind == TOKEN_ATTRIBUTE));
-        token += token->kind != TOKEN_END;
-    }
+    const struct token *token = skip_attributes(p->token);
     return token != p->token && token->kind != TOKEN_SEMICOLON && !starts_specifiers(token);
 }
 

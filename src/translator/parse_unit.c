@@ -75,11 +75,7 @@ static bool at_body(const struct parser *p, const struct specifiers *specifiers,
 static void parse_external_declaration(struct parser *p) {
     struct node *declaration = begin_node(p, NODE_DECLARATION);
     const struct specifiers *specifiers = declaration->u.specifiers = parse_specifiers(p);
-    if (accept(p, TOKEN_ASM) || accept(p, TOKEN_STATIC_ASSERT)) {
-        expect(p, TOKEN_OPEN_PAREN, "'('");
-        parse_unevaluated(p, parse_type_or_expression);
-        expect(p, TOKEN_CLOSE_PAREN, "')'");
-    }
+    if (accept(p, TOKEN_ASM) || accept(p, TOKEN_STATIC_ASSERT)) { parse_parenthesized_type(p); }
     bool has_initializer = false;
     while (before(p, TOKEN_SEMICOLON)) {
         struct node *node = begin_node(p, NODE_DECLARATOR);

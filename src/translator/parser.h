@@ -27,6 +27,7 @@ struct parser {
     struct node *break_target, *continue_target, *switch_statement;
     unsigned depth;
     bool is_unevaluated;
+    bool wants_constant; /* so a const variable here is folded, not read */
 
     struct token *error_at;
     const char *expected; /* NULL if the error is too much nesting */
@@ -71,7 +72,8 @@ struct symbol *resolve_label(struct parser *p, struct token *name);
 
 /* parse_specifiers.c */
 
-bool at_attributes(const struct token *token);
+/* "(" type or expression ")", not evaluated. */
+const struct type *parse_parenthesized_type(struct parser *p);
 /* Adds to the front of `list`. */
 struct attribute *parse_attributes(struct parser *p, struct attribute *list);
 const struct attribute *find_attribute(const struct attribute *list, const char *names);
@@ -103,6 +105,8 @@ struct symbol *declare_declarator(struct parser *p, const struct specifiers *spe
 /* Parses the initializer, if there is one, and ends the declarator's node. */
 void finish_declarator(struct parser *p, struct node *node, const struct specifiers *specifiers,
                        const struct declarator *declarator);
+void infer_type(struct parser *p, struct symbol *symbol, const struct specifiers *specifiers,
+                const struct node *initializer);
 bool starts_declaration(const struct parser *p);
 /* In a block. `terminator` is a semicolon, or the comma in co_for. */
 struct node *parse_declaration(struct parser *p, enum token_kind terminator);
@@ -113,6 +117,7 @@ struct node *parse_initializer(struct parser *p, const struct type *type);
 struct node *parse_expression(struct parser *p);
 struct node *parse_assignment(struct parser *p);
 struct node *parse_conditional(struct parser *p);
+struct node *parse_constant(struct parser *p);
 struct node *parse_cast(struct parser *p);
 struct node *parse_primary(struct parser *p);
 struct node *parse_postfix(struct parser *p, struct node *operand);

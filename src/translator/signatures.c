@@ -89,6 +89,15 @@ void erase_unevaluated(struct parser *p, struct node *node) {
         node->last->replacement =
             call_style_of(ungrouped(node->u.operand)) & CALL_ASYNC ? ")(*)[2])0)" : ")(*)[1])0)";
         break;
+    case NODE_DEFER: node->first->replacement = "while (0)"; break;
+    case NODE_SCOPE: node->first->replacement = node->u.scope.argument ? "if" : ""; break;
+    case NODE_GENERATOR_LOOP:
+        node->first->replacement = "";
+        node->first[node->u.loop.propagates].replacement = "for";
+        node->u.loop.init->last->replacement = "=";
+        if (node->u.loop.step) node->u.loop.step->first[-1].replacement = ";";
+        node->u.loop.body->first[-1].replacement = node->u.loop.step ? ";)" : ";;)";
+        break;
     default: node->first->replacement = "";
     }
 }

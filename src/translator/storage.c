@@ -27,6 +27,7 @@ static bool needs_pool(const struct variable *variable) {
 
 static enum storage storage_for(const struct function *function, const struct variable *variable) {
     const struct symbol *symbol = variable->symbol;
+    if (variable->is_crowded_out) return STORAGE_SLOT;
     if (can_suspend(function) && needs_pool(variable)) {
         bool is_irregular = variable->is_reentered || symbol->is_self_referential ||
                             (!symbol->is_parameter && is_jumped_past(function->lowered, variable));
@@ -47,9 +48,21 @@ static void allow_address(const struct function *function, const struct symbol *
         if (token->kind == TOKEN_REGISTER) token->replacement = "";
 }
 
+static void add_to_slots(struct unit *unit, struct symbol *symbol, struct node *owner) {
+    if (!owner->slots) {
+        owner->slots = arena_new(&unit->arena, struct slots);
+        owner->slots->table.type = &type_pointer;
+        owner->slots->table.spelling =
+            arena_format(&unit->arena, "coax__slots_%u", ++unit->next_id);
+    }
+    symbol->slots = owner->slots;
+    symbol->slot_index = owner->slots->count++;
+}
+
 bool choose_storage(struct unit *unit, struct function *function) {
     const struct lowered *lowered = function->lowered;
     bool has_moved = false;
+    unsigned stable_count = 0;
     function->has_storage = true;
     for (size_t i = 0; i < lowered->variables.count; i++) {
         const struct variable *variable = lowered->variables.items[i];
@@ -61,12 +74,12 @@ bool choose_storage(struct unit *unit, struct function *function) {
 
         has_moved = true;
         symbol->declared_spelling = arena_format(&unit->arena, "%s__declared", symbol->spelling);
-        if (symbol->storage != STORAGE_SLOT) continue;
-        /* All slots are declared at the top of the function. */
-        symbol->spelling =
-            arena_format(&unit->arena, "%s__slot_%u", symbol->spelling, ++unit->next_id);
-        symbol->next_slot = variable->extent->slot_owner->slots;
-        variable->extent->slot_owner->slots = symbol;
+        /* Each of these is a pointer in every later frame. */
+        if (symbol->storage == STORAGE_STABLE && !symbol->is_parameter &&
+            ++stable_count > LONG_LIVED_MAX)
+            symbol->storage = STORAGE_SLOT;
+        if (symbol->storage == STORAGE_SLOT)
+            add_to_slots(unit, symbol, variable->extent->slot_owner);
     }
     return has_moved || is_part_of_coax(function); /* which may now drop frames */
 }

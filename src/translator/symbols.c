@@ -61,7 +61,7 @@ struct symbol *declare(struct parser *p, enum symbol_kind kind, struct token *na
     bind_in(p->scope, symbol);
     struct node *block = symbol->block = p->scope->block;
     if (block) {
-        symbol->follows_defer = block->kind == NODE_BLOCK && block->u.block.last_defer;
+        if (block->kind == NODE_BLOCK) symbol->defer_before = block->u.block.last_defer;
         if (p->function) vector_push(p->arena, &p->function->locals, symbol);
     }
     return name->symbol = symbol;

@@ -145,8 +145,9 @@ struct token {
     bool in_system_header : 1;
     bool follows_space : 1;
     bool is_unevaluated : 1;
-    bool is_written : 1; /* the variable, or a part of it, is assigned here */
-    bool escapes : 1;    /* the variable's address may be kept */
+    bool is_written : 1;      /* the variable, or a part of it, is assigned here */
+    bool escapes : 1;         /* the variable's address may be kept */
+    bool is_erased_bound : 1; /* of a parameter, evaluated in the body instead */
     bool directives_printed : 1;
 };
 
@@ -170,6 +171,9 @@ static inline void drop_tokens(struct token *first, const struct token *last) {
 
 /* The token that closes the bracket at `open`, or the end of input. */
 struct token *find_closing(struct token *open);
+
+bool at_attributes(const struct token *token);
+struct token *skip_attributes(struct token *token);
 
 /* Whether the word is in a list separated by spaces. */
 bool is_one_of(const char *word, const char *words);

@@ -33,7 +33,7 @@ static void lower(struct unit *unit, struct function *function) {
         erase_variable_types(unit, function);
         mark_escapes(function);
     }
-    function->is_tuned = is_worth_tuning(unit, function);
+    choose_tuning(unit, function);
     lower_function(unit, function);
     find_live_variables(unit, function);
     if (unit->error_count != errors || !choose_storage(unit, function)) return;

@@ -32,6 +32,18 @@ const struct type *value_type(struct arena *arena, const struct type *type) {
     return unqualified;
 }
 
+const struct type *const_type(struct arena *arena, const struct type *type) {
+    struct type *whole = copy_type(arena, type);
+    struct type *element = whole;
+    while (element->kind == TYPE_ARRAY) {
+        struct type *inner = copy_type(arena, element->base);
+        element->base = inner;
+        element = inner;
+    }
+    element->is_const = true;
+    return whole;
+}
+
 const struct type *pointee_type(const struct type *type) {
     if (type->kind == TYPE_FUNCTION) return type;
     return type->base ? type->base : &type_unknown;

@@ -71,6 +71,9 @@ struct type *derive_type(struct arena *arena, enum type_kind kind, const struct 
 /* The type that an expression of this type has as a value: decayed and unqualified. */
 const struct type *value_type(struct arena *arena, const struct type *type);
 
+/* For an array it is the elements that are const (C11 6.7.3p9). */
+const struct type *const_type(struct arena *arena, const struct type *type);
+
 /* What `*` gives. */
 const struct type *pointee_type(const struct type *type);
 

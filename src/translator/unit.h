@@ -59,7 +59,8 @@ void check_endless_loop(struct unit *unit, const struct node *loop);
 /* Reports a return, break or the like that would leave a defer on its way to `target`. */
 void check_stays_in_defer(struct unit *unit, const struct node *jump, const struct node *target);
 
-/* lower_erased.c, addresses.c, renaming.c, lower.c, liveness.c, storage.c */
+/* tuning.c, lower_erased.c, addresses.c, renaming.c, lower.c, liveness.c, storage.c */
+void choose_tuning(struct unit *unit, struct function *function);
 void erase_variable_types(struct unit *unit, struct function *function);
 void mark_escapes(struct function *function);
 void rename_hiding_symbols(struct unit *unit, struct function *function);
@@ -68,8 +69,7 @@ void find_live_variables(struct unit *unit, struct function *function);
 /* Returns whether anything has to move, so that the function must be lowered again. */
 bool choose_storage(struct unit *unit, struct function *function);
 
-/* emit_function.c, emit.c */
-bool is_worth_tuning(struct unit *unit, const struct function *function);
+/* emit.c */
 void emit_unit(struct unit *unit, FILE *out);
 
 #endif

@@ -30,6 +30,19 @@ co_async int safe_spawns(int parameter) {
     return results[0];
 }
 
+co_async void takes_a_permit(coax_semaphore *permits);
+
+co_async int releasing_is_not_freeing(coax_semaphore *permits) {
+    co_scope {
+        for (int i = 0; i < 3; i++) {
+            co_try co_await coax_semaphore_acquire(permits);
+            co_defer coax_semaphore_release(permits);
+            co_spawn takes_a_permit(permits);
+        }
+    }
+    return 0;
+}
+
 int safe_tasks(void) {
     coax_task *task;
     {

@@ -35,3 +35,20 @@ int keeps_a_task(void) {
     }
     return coax_run(task);
 }
+
+co_async void drain(coax_channel(int) channel);
+
+co_async void less_directly(struct { char *text; } *owner, int count) {
+    coax_task *tasks[3];
+    co_scope {
+        for (int i = 0; i < count; i++) {
+            coax_channel(int) channel = coax_channel_new(int, 1);
+            co_defer coax_channel_free(channel);
+            co_defer free(owner->text);
+            co_spawn drain(channel);
+            co_spawn fill(owner->text);
+            tasks[i] = co_task(look(&i));
+        }
+    }
+    co_await coax_join(tasks[0]);
+}

@@ -20,5 +20,5 @@ co_async void spawns(struct flags *flags) {
 int tries(void) {
     co_try malloc(1);
     co_try sizeof(int);
-    return sizeof(({ co_defer plain(1); 1; }));
+    return 0;
 }

@@ -38,6 +38,29 @@ class UnderGcc(Sandbox):
         self.assertIn("hidden.c:3:", messages)
         self.assertIn("stands for co_async", messages)
 
+    def test_mistakes_that_lowering_would_hide(self):
+        shutil.copy(HERE / "prelude.h", self.folder)
+        for body in ["int *pointer = co_await get(1); return !pointer;",
+                     "return *&co_await get(1);",
+                     "co_defer plain(1); return \"text\";",
+                     "co_defer plain(1); return;",
+                     "long status; co_for (int n, numbers(1), &status) plain(n); return 0;",
+                     "size_t winner; co_race (&winner) { co_spawn rest(); } return 0;",
+                     "co_timeout (\"soon\") { co_await rest(); } return 0;",
+                     "size_t size = 1; return co_try (size - 1);",
+                     "char unset[4]; co_await fill(unset); int unused; return 0;"]:
+            with self.subTest(body):
+                self.write("a.c", f'#include "prelude.h"\nco_async int f(void) {{ {body} }}\n')
+                messages = self.refused("-Wall", "-Werror", "-c", "a.c")
+                self.assertRegex(messages, r"a\.c:2:\d+: (error|note)")
+                self.assertNotIn("__declared", messages)
+
+    def test_an_ordinary_pointer_warning_stays_a_warning(self):
+        shutil.copy(HERE / "prelude.h", self.folder)
+        self.write("a.c", '#include "prelude.h"\nco_async int f(long n) { return co_await fill(&n); }')
+        done = self.attempt(COAXCC, "-c", "a.c")
+        self.assertEqual((0, 1), (done.returncode, done.stderr.count("warning:")), done.stderr)
+
 
 class UnderClang(UnderGcc):
     compiler = "clang"

@@ -158,12 +158,12 @@ class Options(Sandbox):
         path = f"{self.folder}:{self.environment['PATH']}"
         self.assertIn("is coaxcc itself", self.refused("program.c", PATH=path, COAX_CC=""))
 
-    def test_the_fast_path_runs_the_compiler_twice(self):
+    def test_the_fast_path_runs_the_compiler_three_times(self):
         self.write("counting-cc", f'#!/bin/sh\necho >> runs\nexec {self.compiler} "$@"\n')
         (self.folder / "counting-cc").chmod(0o755)
         self.coaxcc("-O2", "-Wall", "-Wextra", "-pedantic", "-c", "program.c",
                     COAX_CC="./counting-cc")
-        self.assertEqual("\n\n", self.read("runs"))
+        self.assertEqual("\n\n\n", self.read("runs"))
 
     def test_ccache(self):
         self.environment["CCACHE_DIR"] = str(self.folder / "cache")

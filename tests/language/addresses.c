@@ -115,6 +115,30 @@ static co_async void taken_in_an_earlier_turn(void) {
     CHECK_EQ(2, number);
 }
 
+static int plain_loop_over_literals(void) {
+    int sum = 0;
+    for (const int *at = &(int){1}; co_try * at < 4; at = &(int){co_try * at + 1}) {
+        overwrite_stack();
+        sum += *at;
+    }
+    return sum;
+}
+
+#define TEN(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7) X(n##8) X(n##9)
+#define FIFTY(X) TEN(X, 1) TEN(X, 2) TEN(X, 3) TEN(X, 4) TEN(X, 5)
+#define DECLARE(n)                                                                                 \
+    int held##n = n;                                                                               \
+    const int kept##n = co_await read_later(&held##n);
+#define PAUSE(n) co_await pause_once();
+#define ADD(n) +held##n + kept##n
+
+/* More than frames take, so the rest go in a table. */
+static co_async void crowds(void) {
+    FIFTY(DECLARE)
+    FIFTY(PAUSE)
+    CHECK_EQ(3450, 0 FIFTY(ADD));
+}
+
 /* Named like the library's own functions, which leave no frame when they only pass a result on. */
 static co_async int coax_test_forward(int number) { return co_await read_later(&number); }
 
@@ -125,5 +149,7 @@ co_async int main(void) {
     co_await both_ways(jumped_past);
     co_await both_ways(declared_twice);
     co_await both_ways(taken_in_an_earlier_turn);
+    co_await both_ways(crowds);
+    CHECK_EQ(6, plain_loop_over_literals());
     CHECK_EQ(3, co_await coax_test_forward(3));
 }

@@ -67,6 +67,47 @@ static co_async void shadowing(void) {
     CHECK_EQ(1, value);
 }
 
+static void start_child(coax_scope *scope, int value) { coax_start(scope, co_task(later(value))); }
+
+static co_async void shadowing_out_of_sight(void) {
+    int value = noted("", 1);
+    co_scope {
+        int value = 2; /* the scope's own wait is the only suspension here */
+        start_child(co_this_scope, value);
+    }
+    {
+        static int value = 3;
+        CHECK_EQ(3, value);
+        {
+            int value = 4;
+            CHECK_EQ(8, co_await later(value) + value);
+        }
+    }
+    CHECK_EQ(1, value);
+}
+
+static co_async void const_in_other_guises(void) {
+    const struct { int limits[2]; } *settings = &(__typeof__(*settings)){{1, 2}};
+    __typeof__(settings->limits[0]) limit = settings->limits[noted("", 1)];
+    const int folded = 5;
+    static const int doubled = folded * 2;
+    co_await pause_once();
+    CHECK_EQ(17, limit + folded + doubled);
+}
+
+static int counted(int size) { return noted("c", size); }
+
+static co_async size_t row_size(int total, int rows, char matrix[][counted(total / rows)]) {
+    co_await pause_once();
+    return sizeof *matrix;
+}
+
+static co_async void bounds_are_evaluated_once(void) {
+    char matrix[2][3];
+    CHECK_EQ(3, co_await row_size(6, 2, matrix));
+    CHECK_EVENTS("c");
+}
+
 static co_async void named_in_own_initializer(void) {
     long *block = co_await allocate_later(2 * sizeof *block), *same = block;
     co_defer free(block);
@@ -122,6 +163,9 @@ co_async int main(void) {
     co_await both_ways(qualifiers);
     co_await both_ways(local_types);
     co_await both_ways(shadowing);
+    co_await both_ways(shadowing_out_of_sight);
+    co_await both_ways(const_in_other_guises);
+    co_await both_ways(bounds_are_evaluated_once);
     co_await both_ways(pointers_to_variable_length_arrays);
     co_await both_ways(named_in_own_initializer);
     for (int call = 1; call <= 4; call++) {

@@ -1,6 +1,8 @@
 /* A defer runs when its block is left by any path, last first, after the result is computed. */
 #include "scenario.h"
 
+#include <stdatomic.h>
+
 enum way_out { FALL_OFF, BREAK, CONTINUE, GOTO, RETURN, TRY };
 
 static co_async int leave_by(enum way_out way) {
@@ -88,6 +90,11 @@ static int with_variable_length_array(int size) {
     return (int)sizeof text;
 }
 
+static void returns_a_void_builtin(atomic_int *flag) {
+    co_defer note("d");
+    return atomic_store(flag, 1);
+}
+
 static co_async int cleans_up_when_cancelled(void) {
     co_defer {
         CHECK_EQ(0, co_await coax_sleep(COAX_MILLISECOND));
@@ -108,6 +115,9 @@ co_async int main(void) {
     CHECK_EQ(-1, with_variable_length_array(101));
     CHECK_EQ(3, with_variable_length_array(3));
     CHECK_EVENTS("avva");
+    atomic_int flag = 0;
+    returns_a_void_builtin(&flag);
+    CHECK_EVENTS("d");
     co_timeout (COAX_MILLISECOND) { CHECK_EQ(-ETIMEDOUT, co_await cleans_up_when_cancelled()); }
     CHECK_EVENTS("cancelled,shielded");
 }

@@ -44,7 +44,8 @@ static co_async void conditionals(void) {
     for (int which = 0; which < 2; which++)
         CHECK_EQ(which + 1, which ? co_await noted_later("b", 2) : co_await noted_later("a", 1));
     CHECK_EVENTS("ab");
-    CHECK((noted("", 1) ? co_await later(-1) : 1U) > 0); /* the usual conversions */
+
+    CHECK((noted("", 1) ? co_await later(1) : 1LL) << 40 > 0); /* the usual conversions */
     CHECK((noted("", 0) ? co_await later(1) : 0.5) == 0.5);
     const char *text = noted("", 0) ? co_await text_later("x") : NULL;
     CHECK(!text);

@@ -87,7 +87,10 @@ static co_async int negate(int n) { return -co_await later(n); }
 
 static handler *lookup(int index) { return index ? negate : later; }
 
+static co_generator handler *handlers(void) { co_yield negate; }
+
 static co_async void pointers(void) {
+    co_for (__auto_type each, handlers()) CHECK_EQ(-1, co_await each(1));
     static const struct {
         const char *name;
         co_async int (*run)(int);

@@ -58,6 +58,26 @@ static co_async void statement_expressions(void) {
     CHECK_EVENTS("ddi...");
 }
 
+#define WITHIN(ns, call)                                                                           \
+    ({                                                                                             \
+        int outcome;                                                                               \
+        co_timeout (ns) { outcome = (call); }                                                      \
+        outcome;                                                                                   \
+    })
+
+#define CONSTANT_IF_POSSIBLE(n)                                                                    \
+    __builtin_choose_expr(__builtin_constant_p(n), n, ({ noted("x", n); }))
+
+static co_async int macros_of_many_kinds(int size) {
+    char fixed[CONSTANT_IF_POSSIBLE(8)] = "f";
+    CHECK_EQ(4, LARGER(WITHIN(COAX_NEVER, co_await later(4)), 3));
+    size += ({
+        char scratch[size];
+        co_try(int) sizeof scratch;
+    });
+    return co_await noted_later(fixed, size);
+}
+
 static void note_pointed(const char **text) { note(*text); }
 
 #define NOTED_AT_END __attribute__((cleanup(note_pointed)))
@@ -98,7 +118,7 @@ static co_async void assembly(void) {
 #ifdef __x86_64__
     {
         co_defer note("d");
-        __asm__ goto("jmp %l0" : : : : out);
+        __asm__ goto("jmp %l[out]" : : : : out);
         note("x");
     }
 out:
@@ -112,7 +132,9 @@ static co_async void flexible_arrays_and_pragmas(void) {
         short items[];
     } *packet = malloc(sizeof *packet + 4 * sizeof *packet->items);
     co_defer free(packet);
-    packet->count = 4;
+    packet->count = 0;
+#pragma GCC unroll 2
+    while (co_await later(packet->count) < 4) packet->count++;
 #pragma GCC unroll 2
     for (int i = 0; i < packet->count; i++) packet->items[i] = (short)co_await later(i);
 #pragma GCC diagnostic push
@@ -136,6 +158,8 @@ odd:
 co_async int main(void) {
     co_await both_ways(statement_expressions);
     co_await both_ways(cleanups);
+    CHECK_EQ(6, co_await macros_of_many_kinds(3));
+    CHECK_EVENTS("f");
     co_await both_ways(assembly);
     co_await both_ways(flexible_arrays_and_pragmas);
     CHECK_EQ(1, computed_goto_beside_a_defer(3));

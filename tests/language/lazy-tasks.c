@@ -38,6 +38,12 @@ static co_async int slow_to_stop(void) {
     return co_await coax_sleep(COAX_NEVER);
 }
 
+static bool may_stop;
+
+static co_async void stubborn(void) {
+    while (!may_stop) co_await coax_sleep(COAX_NEVER);
+}
+
 static void run_from_plain_code(void) {
     int argument = 1;
     long result = 0;
@@ -72,6 +78,12 @@ static void stepped_by_hand(void) {
     CHECK(!coax_resume(task) && !coax_resume(task));
     CHECK_EQ(0, coax_discard(task));
     CHECK_EVENTS("tidied");
+
+    task = co_task(stubborn());
+    coax_resume(task);
+    CHECK_EQ(-EBUSY, coax_discard(task));
+    may_stop = true;
+    CHECK_EQ(0, coax_discard(task));
 
     task = co_task(slow_to_stop());
     coax_resume(task);

@@ -77,8 +77,14 @@ class Reports(Sandbox):
                           "  in outer (app.c:14)", "  started by main (app.c:18)"],
                          done.stderr.splitlines()[1:])
 
+    def test_an_allocator_set_too_late_is_refused(self):
+        done = self.run_program("""static char arena[1 << 16];
+            co_async int main(void) { coax_use_arena(arena, sizeof arena); }""")
+        self.assertEqual(-signal.SIGABRT, done.returncode)
+        self.assertIn("the allocator is set too late", done.stderr)
+
     DANGLING = """static int *volatile kept;
-        static co_async void keep(void) { int local = 1; kept = &local; co_await coax_reschedule(); }
+        static co_async void keep(void) { int n = 1; kept = &n; co_await coax_reschedule(); }
         co_async int main(void) { co_await keep(); return *kept; }"""
 
     def test_asan_sees_a_dead_local(self):

@@ -74,6 +74,21 @@ static co_async int always_reschedules(void) {
 }
 
 static co_async void beside_busy_tasks(void) {
+    int spawned = 0;
+    co_timeout (COAX_MILLISECOND) {
+        for (; co_await coax_checkpoint() == 0; spawned++) {
+            CHECK(spawned < 1000000);
+            co_spawn coax_sleep(COAX_NEVER);
+        }
+    }
+    int64_t start = coax_now();
+    co_timeout (2 * COAX_MILLISECOND) {
+        co_scope {
+            while (!coax_cancelled()) CHECK(coax_now() - start < 10 * COAX_SECOND);
+        }
+        CHECK(coax_now() - start >= 2 * COAX_MILLISECOND);
+    } else note("noticed");
+    CHECK_EVENTS("noticed");
     co_scope {
         co_spawn never_waits();
         co_spawn always_reschedules();

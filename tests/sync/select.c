@@ -88,6 +88,8 @@ static co_async void leaves_out_null_and_closed_channels(void) {
     int chosen = UNSET;
     CHECK_EQ(-EPIPE, co_await coax_select(coax_on_send(none, &item), (coax_case){0}));
     CHECK_EQ(-EPIPE, co_await coax_select_among(NULL, 0));
+    CHECK_EQ(2, co_await coax_select(coax_on_deadline(COAX_NEVER), (coax_case){0},
+                                     coax_on_deadline(coax_now() + COAX_MILLISECOND)));
     co_scope {
         chosen = co_spawn receive_either(&item);
         coax_channel_close(left);

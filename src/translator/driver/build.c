@@ -45,13 +45,31 @@ static const struct {
 };
 
 /* A doubtful warning counts only if the translated text drew it too. */
-static struct outcome view_original(const struct source *source, struct outcome evidence) {
+static struct words view_options(const struct source *source, struct outcome evidence) {
     struct words options = {0};
     for (size_t i = 0; i < DRIVER_COUNT(doubtful_warnings); i++)
         if (!mentions(evidence, doubtful_warnings[i].names))
             words_add(&options, doubtful_warnings[i].off);
     if (!has_generators(source)) words_add(&options, "-DCOAX__NO_GENERATORS");
-    return stage_diagnose(source, &options);
+    return options;
+}
+
+static struct outcome view_original(const struct source *source, struct outcome evidence) {
+    struct words options = view_options(source, evidence);
+    return process_end(stage_diagnose(source, &options));
+}
+
+/* Lowering hides some mistakes, so the original is always looked at too, meanwhile. The optimiser's
+ * warnings are worth its time only to those who have asked for warnings. */
+static struct outcome compile_beside_original(const struct source *source,
+                                              bool *original_is_silent) {
+    if (!has_original(source)) return stage_compile(source, NULL);
+    struct words options = view_options(source, (struct outcome){0, {"", 0}});
+    if (!command_last(source->command, "-W*")) words_add(&options, "-fsyntax-only");
+    struct process view = stage_diagnose(source, &options);
+    struct outcome compiled = stage_compile(source, NULL);
+    *original_is_silent &= is_silent(process_end(view));
+    return compiled;
 }
 
 /* Shows the compiler's errors in the original if it has any, else those of the failed stage. */
@@ -73,21 +91,22 @@ static bool view_is_blind(const struct source *source, struct outcome compiled,
 
 /* For pointers that the translator could not follow. The editor view cannot tell the kinds apart.
  */
-static bool mixes_async_and_plain(struct outcome compiled) {
-    return mentions(compiled, "incompatible-pointer-types incompatible-function-pointer-types") &&
+static bool mixes_async_and_plain(struct outcome compiled, struct outcome view) {
+    const char *warning = "incompatible-pointer-types incompatible-function-pointer-types";
+    return mentions(compiled, warning) && !mentions(view, warning) &&
            mentions(compiled, "coax__context");
 }
 
 static int review(const struct source *source, struct outcome compiled) {
-    if (mixes_async_and_plain(compiled)) {
-        process_show(compiled);
-        (void)fputs("coaxcc: error: the pointer types above differ; a last parameter of type "
-                    "coax__context * stands for co_async\n",
-                    stderr);
-        return EXIT_FAILURE;
-    }
     if (!has_original(source)) return process_show(compiled);
     struct outcome view = view_original(source, compiled);
+    if (!view.status && mixes_async_and_plain(compiled, view)) {
+        process_show(compiled);
+        fputs("coaxcc: error: the pointer types above differ; a last parameter of type "
+              "coax__context * stands for co_async\n",
+              stderr);
+        return EXIT_FAILURE;
+    }
     if (!view.status && view_is_blind(source, compiled, view)) return process_show(compiled);
     if (process_show(view)) return view.status;
     /* A warning that only the translated text draws must not fail the build under -Werror. */
@@ -98,9 +117,10 @@ static int compile(struct source *source, struct outcome preprocessed) {
     source->product = outputs_product(source->command, source->input);
     bool writes_file = source->product && strcmp(source->product, "-") != 0;
     scratch_guard_output(writes_file ? source->product : NULL);
-    struct outcome compiled = stage_compile(source, NULL);
+    bool original_is_silent = is_silent(preprocessed);
+    struct outcome compiled = compile_beside_original(source, &original_is_silent);
     int status =
-        is_silent(preprocessed) && is_silent(compiled) ? EXIT_SUCCESS : review(source, compiled);
+        original_is_silent && is_silent(compiled) ? EXIT_SUCCESS : review(source, compiled);
     if (status && writes_file && file_is_regular(source->product)) remove(source->product);
     scratch_guard_output(NULL);
     return status;

@@ -32,9 +32,10 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 /* Keeps the lock, so that the other thread creates nothing more. */
 static void clean_up(int signal_for_child) {
     interrupt_hold();
-    if (leftovers.child) {
-        kill(leftovers.child, signal_for_child);
-        waitpid(leftovers.child, NULL, 0);
+    for (size_t i = 0; i < CHILDREN_MAX; i++) {
+        if (!leftovers.children[i]) continue;
+        kill(leftovers.children[i], signal_for_child);
+        waitpid(leftovers.children[i], NULL, 0);
     }
     if (leftovers.unfinished_output && file_is_regular(leftovers.unfinished_output))
         remove(leftovers.unfinished_output);

@@ -6,8 +6,10 @@
 #include <signal.h>
 #include <sys/types.h>
 
+enum { CHILDREN_MAX = 2 };
+
 struct leftovers {
-    pid_t child;
+    pid_t children[CHILDREN_MAX]; /* 0 where there is none */
     const char *directory;
     const char *unfinished_output;
 };

@@ -75,7 +75,7 @@ static const char *clang_side_stem(const struct command *command, const struct a
     struct words question = {0};
     words_add(&question, "-dumpversion");
     const char *answer = scratch_path("version");
-    process_capture(command, &question, answer);
+    process_end(process_begin(command, &question, answer));
     if (strtol(file_read(answer).bytes, NULL, 10) < 17) return outputs_stem(input);
     return driver_format("%s-%s", command->output ? command->output : "a", outputs_stem(input));
 }

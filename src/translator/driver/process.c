@@ -21,8 +21,14 @@ static bool is_too_long(const struct words *arguments) {
     return size > ARGUMENT_BYTES_MAX;
 }
 
+/* Two compilers may be running. */
+static const char *path_of_its_own(const char *purpose) {
+    static unsigned count;
+    return scratch_path(driver_format("%s-%u", purpose, count++));
+}
+
 static const char *write_response_file(const struct words *arguments) {
-    const char *path = scratch_path("arguments");
+    const char *path = path_of_its_own("arguments");
     FILE *file = scratch_create(path);
     for (size_t i = 0; i < arguments->count; i++) {
         fputc('"', file);
@@ -36,6 +42,12 @@ static const char *write_response_file(const struct words *arguments) {
     return path;
 }
 
+static void replace_child(struct leftovers *leftovers, pid_t old, pid_t new) {
+    size_t i = 0;
+    while (i + 1 < CHILDREN_MAX && leftovers->children[i] != old) i++;
+    leftovers->children[i] = new;
+}
+
 static pid_t start(const struct words *line, const posix_spawn_file_actions_t *redirections) {
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
@@ -45,7 +57,7 @@ static pid_t start(const struct words *line, const posix_spawn_file_actions_t *r
     struct leftovers *leftovers = interrupt_hold();
     int error = posix_spawnp(&child, line->items[0], redirections, &attributes,
                              (char *const *)line->items, environ);
-    leftovers->child = error ? 0 : child;
+    if (!error) replace_child(leftovers, 0, child);
     interrupt_release();
     posix_spawnattr_destroy(&attributes);
     if (error)
@@ -58,7 +70,7 @@ static int finish(pid_t child, const char *name) {
     /* Reaped only under the lock, so that an interrupt never signals a reused id. */
     siginfo_t ending = {0};
     int failed = waitid(P_PID, (id_t)child, &ending, WEXITED | WNOWAIT);
-    interrupt_hold()->child = 0;
+    replace_child(interrupt_hold(), child, 0);
     waitpid(child, NULL, 0);
     interrupt_release();
     if (failed) driver_fail("cannot wait for '%s'", name);
@@ -67,8 +79,8 @@ static int finish(pid_t child, const char *name) {
     driver_fail("'%s' was stopped by a signal: %s", name, strsignal(ending.si_status));
 }
 
-static int run(const struct command *command, const struct words *arguments, FILE *out,
-               FILE *errors) {
+static pid_t launch(const struct command *command, const struct words *arguments, FILE *out,
+                    FILE *errors) {
     struct words line = {0};
     words_extend(&line, command->compiler.items, command->compiler.count);
     if (is_too_long(arguments))
@@ -84,22 +96,28 @@ static int run(const struct command *command, const struct words *arguments, FIL
                                          0);
     pid_t child = start(&line, &redirections);
     posix_spawn_file_actions_destroy(&redirections);
-    return finish(child, line.items[0]);
+    return child;
 }
 
 int process_run(const struct command *command, const struct words *arguments) {
-    return run(command, arguments, NULL, NULL);
+    return finish(launch(command, arguments, NULL, NULL), command->compiler.items[0]);
 }
 
-struct outcome process_capture(const struct command *command, const struct words *arguments,
-                               const char *stdout_path) {
-    const char *errors_path = scratch_path("messages");
-    FILE *errors = scratch_create(errors_path);
+struct process process_begin(const struct command *command, const struct words *arguments,
+                             const char *stdout_path) {
+    struct process process = {.name = command->compiler.items[0],
+                              .errors_path = path_of_its_own("messages")};
+    FILE *errors = scratch_create(process.errors_path);
     FILE *out = stdout_path ? scratch_create(stdout_path) : NULL;
-    int status = run(command, arguments, out, errors);
+    process.id = launch(command, arguments, out, errors);
     if (out) file_close(out, stdout_path);
-    file_close(errors, errors_path);
-    return (struct outcome){status, file_read(errors_path)};
+    file_close(errors, process.errors_path);
+    return process;
+}
+
+struct outcome process_end(struct process process) {
+    int status = finish(process.id, process.name);
+    return (struct outcome){status, file_read(process.errors_path)};
 }
 
 int process_show(struct outcome outcome) {

@@ -23,7 +23,10 @@ static const char *make_directory(void) {
 
 const char *scratch_path(const char *name) {
     static const char *directory;
-    if (!directory) directory = make_directory();
+    if (!directory) {
+        directory = make_directory();
+        setenv("TMPDIR", directory, 1); /* An interrupted compiler may leave its own files. */
+    }
     return driver_format("%s/%s", directory, name);
 }
 

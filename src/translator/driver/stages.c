@@ -44,7 +44,7 @@ static struct outcome run_preprocessor(struct source *source) {
     WORDS_ADD(&words, "-Wno-unused-command-line-argument", "-DCOAX__TRANSLATE", "-E", "-x", "c",
               source->input->path);
     const char *path = scratch_path("preprocessed");
-    struct outcome outcome = process_capture(source->command, &words, path);
+    struct outcome outcome = process_end(process_begin(source->command, &words, path));
     source->preprocessed = file_read(path);
     return outcome;
 }
@@ -91,24 +91,25 @@ struct outcome stage_compile(const struct source *source, const char *extra_opti
     const struct command *command = source->command;
     struct words words = options_for(command, STAGE_COMPILE);
     outputs_name_side_files(command, source->input, &words);
-    /* clang preprocesses the text again, and from version 15 finds linemarkers pedantic. */
+    /* clang preprocesses the text again, and from version 15 finds linemarkers pedantic. Lowering
+     * adds braces. */
     if (command->uses_clang)
         WORDS_ADD(&words, "-Xclang", "-undef", "-Qunused-arguments", "-Wno-unknown-warning-option",
-                  "-Wno-gnu-line-marker");
+                  "-Wno-gnu-line-marker", "-fbracket-depth=4096");
     if (extra_option) words_add(&words, extra_option);
     WORDS_ADD(&words, goal_option(command), source->translated_path);
     if (source->product) WORDS_ADD(&words, "-o", source->product);
-    return process_capture(command, &words, NULL);
+    return process_end(process_begin(command, &words, NULL));
 }
 
-struct outcome stage_diagnose(const struct source *source, const struct words *extra_options) {
+struct process stage_diagnose(const struct source *source, const struct words *extra_options) {
     const struct command *command = source->command;
     struct words words = options_for(command, STAGE_DIAGNOSE);
     installation_add_headers(&words);
     if (command->uses_clang) words_add(&words, "-Qunused-arguments");
     words_extend(&words, extra_options->items, extra_options->count);
     /* Real code, for the optimiser's warnings. Side files follow it into the scratch directory. */
-    WORDS_ADD(&words, "-DCOAX__DIAGNOSE", goal_option(command), "-x", "c", source->input->path,
-              "-o", scratch_path("editor-view"));
-    return process_capture(command, &words, NULL);
+    WORDS_ADD(&words, "-DCOAX__DIAGNOSE", command->goal == GOAL_SYNTAX ? "-fsyntax-only" : "-S",
+              "-x", "c", source->input->path, "-o", scratch_path("editor-view"));
+    return process_begin(command, &words, NULL);
 }

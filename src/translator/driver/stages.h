@@ -24,7 +24,7 @@ struct outcome stage_translate(struct source *source);
 /* Compiles the translated text to `product`. `extra_option` may be NULL. */
 struct outcome stage_compile(const struct source *source, const char *extra_option);
 
-/* Compiles the original in the editor view, for its messages alone. */
-struct outcome stage_diagnose(const struct source *source, const struct words *extra_options);
+/* Begins to compile the original in the editor view, for its messages alone. */
+struct process stage_diagnose(const struct source *source, const struct words *extra_options);
 
 #endif
