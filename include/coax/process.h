@@ -35,7 +35,8 @@ int coax_process_signal(coax_process *process, int number);
 co_async int coax_process_wait(coax_process *process);
 
 /* Frees the process. If it is still running it is sent SIGTERM, and SIGKILL two seconds later, and
- * is waited for: no child outlives this call. NULL is allowed.
+ * is waited for: no child outlives this call. Tasks that wait for it get its result. NULL is
+ * allowed.
  * Cancel: has no effect on it. */
 co_async void coax_process_close(coax_process *process);
 

@@ -82,6 +82,8 @@ coax__backend_opener coax__open_backend;
 coax__backend_opener coax__open_uring;
 coax__backend_opener coax__open_epoll;
 
+bool coax__is_under_valgrind(void);
+
 /* What the I/O layer does for a back end. */
 
 /* Takes bytes, the end of the stream (0) or an error. Returns whether more is welcome. */

@@ -16,8 +16,15 @@ static const struct {
     {"epoll", coax__open_epoll},
 };
 
+bool coax__is_under_valgrind(void) {
+    const char *preloaded = getenv("LD_PRELOAD");
+    return preloaded && strstr(preloaded, "vgpreload_core");
+}
+
 int coax__open_backend(struct coax__backend **out, struct coax__doorbell *doorbell) {
     const char *wanted = getenv("COAX_BACKEND");
+    /* Valgrind 3.19 holds up signals and other threads while one sleeps in io_uring. */
+    if (!(wanted && *wanted) && coax__is_under_valgrind()) wanted = "epoll";
     bool is_named = wanted && *wanted;
     int error = -ENOTSUP;
     for (size_t i = 0; error && i < sizeof backends / sizeof *backends; i++) {

@@ -190,6 +190,7 @@ int coax__open_epoll(struct coax__backend **out, struct coax__doorbell *doorbell
                     .close = close_epoll},
         .doorbell = doorbell,
         .descriptor = descriptor,
+        .has_only_milliseconds = coax__is_under_valgrind(), /* which warns of the newer call */
     };
     *out = &self->backend;
     return 0;

@@ -120,7 +120,7 @@ static void start_receiving(struct uring *self, struct coax__handle *stream) {
 
 static void note_direct_read(struct coax__handle *stream, size_t size, size_t capacity) {
     if (size < capacity) stream->state |= DRAINED;
-    if (size >= BUFFER_SIZE) stream->state |= DIRECT_READS;
+    if (size >= BUFFER_SIZE || size == capacity) stream->state |= DIRECT_READS;
     else stream->state -= DIRECT_READ;
 }
 
@@ -247,8 +247,7 @@ static void complete(struct uring *self, const struct io_uring_cqe *completion) 
     else complete_send(self, handle, result);
 }
 
-/* liburing's own waits cannot pass the flag that keeps an idle server out of the system's iowait.
- */
+/* liburing 2.3's own waits cannot pass the flag that keeps an idle server out of iowait. */
 static int sleep_in_ring(const struct io_uring *ring, int64_t timeout_ns) {
     struct __kernel_timespec timeout = {timeout_ns / COAX_SECOND, timeout_ns % COAX_SECOND};
     struct io_uring_getevents_arg limit = {.ts = (uintptr_t)&timeout};
@@ -280,7 +279,7 @@ static void wait_for_completions(struct coax__backend *backend, int64_t timeout_
     io_uring_cq_advance(&self->ring, count);
 }
 
-/* Every request here waits by polling, so the kernel's verdict on it comes without delay. The
+/* Only polls ever wait here, so the kernel's verdict on a request comes without delay. The
  * cancel is repeated because it can miss a request that is just being retried. */
 static void detach(struct coax__backend *backend, struct coax__handle *handle) {
     while (handle->state & IN_FLIGHT) {

@@ -82,18 +82,20 @@ void coax__on_sent(struct coax__handle *stream, ptrdiff_t result) {
 }
 
 void coax__release_held_output(struct coax__io *io) {
-    while (io->held_streams.next != &io->held_streams) {
-        coax_stream *s = ((struct coax__stream_extra *)io->held_streams.next)->stream;
+    for (coax__link *link = io->held_streams.next; link != &io->held_streams;) {
+        coax_stream *s = ((struct coax__stream_extra *)link)->stream;
+        link = link->next;
         if (io->backend->batches_sends && coax__is_socket(&s->handle)) coax__start_sending(s);
         else coax__push_output(s);
     }
 }
 
 co_async int coax__drain(coax_stream *s) {
+    struct coax__stream_extra *extra = s->extra; /* the caller's turn or close keeps it */
     coax__push_output(s);
     int error = 0;
-    while (!error && s->extra->output && !s->extra->output_error)
-        error = co_await coax_wait(&s->extra->drained, NULL);
+    while (!error && extra->output && !extra->output_error)
+        error = co_await coax_wait(&extra->drained, NULL);
     return error && !s->handle.closed ? error : coax__output_status(s);
 }
 

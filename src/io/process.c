@@ -138,9 +138,10 @@ static bool has_ended(coax_process *process) {
 co_async int coax_process_wait(coax_process *process) {
     coax__add_user(&process->watch.handle);
     co_defer coax__leave_watch(&process->watch);
-    co_try co_await coax__checkpoint(&process->watch.handle);
-    while (!has_ended(process)) co_try co_await coax_watch_wait(&process->watch, COAX_READABLE);
-    return process->result;
+    int status = co_await coax__checkpoint(&process->watch.handle);
+    while (status >= 0 && !has_ended(process))
+        status = co_await coax_watch_wait(&process->watch, COAX_READABLE);
+    return status < 0 && !process->watch.handle.closed ? status : process->result;
 }
 
 static co_async void signal_and_wait(coax_process *process, int number, int64_t timeout_ns) {

@@ -2,11 +2,13 @@
 import contextlib
 import os
 import random
+import shutil
 import signal
 import socket
 import struct
 import subprocess
 import sys
+import tempfile
 import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -92,6 +94,22 @@ class Framed(unittest.TestCase):
                 servers.ask(peer, b"hello")
             server.send_signal(signal.SIGINT)
             self.assertEqual(0, server.wait(PATIENCE))
+
+    @unittest.skipIf(servers.is_sanitized() or not shutil.which("valgrind"), "needs Valgrind")
+    def test_is_clean_and_hears_signals_under_valgrind(self):
+        # Valgrind 3.19 cannot read clang's debugging information.
+        program = Path(self.enterContext(tempfile.TemporaryDirectory()), "framed")
+        subprocess.run(["strip", "-g", "-o", program, BUILD / "examples/framed"], check=True)
+        command = ["valgrind", "-q", "--leak-check=full", program, "127.0.0.1:0"]
+        server = subprocess.Popen(command, env={**os.environ, "COAX_BACKEND": ""}, text=True,
+                                  stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        self.addCleanup(server.kill)
+        with connect(int(server.stdout.readline().rpartition(":")[2])) as peer:
+            servers.ask(peer, bytes(100000))
+            server.terminate()
+            self.assertTrue(eventually(lambda: not is_listening(server)))
+        self.assertEqual("", server.communicate(timeout=PATIENCE)[1])
+        self.assertEqual(0, server.returncode)
 
 
 class Proxy(unittest.TestCase):
