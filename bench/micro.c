@@ -40,15 +40,14 @@ NOINLINE static co_async u64 yield_often(u64 n) {
 
 #define LEVEL(name, below)                                                                         \
     NOINLINE static co_async u64 name(u64 x) { return co_await below(x) + 1; }
-#define NINE_LEVELS(name, bottom)                                                                  \
-    LEVEL(name##2, bottom)                                                                         \
-    LEVEL(name##3, name##2)                                                                        \
-    LEVEL(name##4, name##3)                                                                        \
-    LEVEL(name##5, name##4)                                                                        \
-    LEVEL(name##6, name##5) LEVEL(name##7, name##6) LEVEL(name##8, name##7)                        \
-        LEVEL(name##9, name##8) LEVEL(name##10, name##9)
-NINE_LEVELS(once, yield_once)
-NINE_LEVELS(often, yield_often)
+#define THREE_LEVELS(top, middle, low, below)                                                      \
+    LEVEL(low, below) LEVEL(middle, low) LEVEL(top, middle)
+THREE_LEVELS(once4, once3, once2, yield_once)
+THREE_LEVELS(once7, once6, once5, once4)
+THREE_LEVELS(once10, once9, once8, once7)
+THREE_LEVELS(often4, often3, often2, yield_often)
+THREE_LEVELS(often7, often6, often5, often4)
+THREE_LEVELS(often10, often9, often8, often7)
 
 static co_async u64 chain(u64 n) {
     u64 sum = 0;

@@ -18,6 +18,7 @@ COAX__INLINE void coax__list_remove(const coax__link *entry) {
     coax__link *next = entry->next;
     coax__link *prev = entry->prev;
     prev->next = next;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it takes lists for run queues */
     next->prev = prev;
 }
 

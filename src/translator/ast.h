@@ -237,7 +237,7 @@ struct function {
 };
 
 #define for_each_child(child, parent)                                                              \
-    for (struct node *child = (parent)->first_child; child; (child) = (child)->next)
+    for (struct node * (child) = (parent)->first_child; child; (child) = (child)->next)
 
 static inline bool is_async(const struct function *function) {
     return function && (function->signature->style & CALL_ASYNC);

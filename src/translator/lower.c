@@ -88,7 +88,8 @@ static void lower_entry(struct lowering *l) {
     }
 
     for (size_t i = 0; i < count; i++)
-        if (arguments[i]) settle_parameter(l, signature->parameters.items[i].symbol, arguments[i]);
+        if (signature->parameters.items[i].symbol && arguments[i])
+            settle_parameter(l, signature->parameters.items[i].symbol, arguments[i]);
 }
 
 static void declare_hidden_state(struct lowering *l) {

@@ -73,8 +73,9 @@ static void append_type(struct lowering *l, const struct symbol *symbol, const s
                                               : arena_copy(l->arena, token->text, token->length);
         if (token->kind == TOKEN_REGISTER || token->kind == TOKEN_AUTO) continue;
         if (token == symbol->token) {
-            word = end_of_adjusted_array(symbol) ? "(*)" : "";
-            if (*word) token = end_of_adjusted_array(symbol);
+            const struct token *array_end = end_of_adjusted_array(symbol);
+            word = array_end ? "(*)" : "";
+            if (array_end) token = array_end;
         }
         for (const struct bound *bound = symbol->bounds; bound; bound = bound->next) {
             if (token != bound->size->first) continue;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 bool at_attributes(const struct token *token) {
-    if (token->kind == TOKEN_OPEN_BRACKET) return (token + 1)->kind == TOKEN_OPEN_BRACKET;
+    if (token->kind == TOKEN_OPEN_BRACKET) return token[1].kind == TOKEN_OPEN_BRACKET;
     return token->kind == TOKEN_ATTRIBUTE;
 }
 
@@ -30,7 +30,10 @@ static struct attribute *new_attribute(struct parser *p, struct token *first, co
 static struct attribute *parse_attribute(struct parser *p, struct attribute *list) {
     struct token *first = p->token;
     struct token *name = advance(p);
-    if (accept(p, TOKEN_COLON) && accept(p, TOKEN_COLON)) name = advance(p);
+    if (accept(p, TOKEN_COLON)) {
+        expect(p, TOKEN_COLON, "'::'");
+        name = advance(p);
+    }
     if (!name->name) {
         fail(p, "an attribute");
         return list;

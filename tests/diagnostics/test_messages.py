@@ -57,7 +57,8 @@ class UnderGcc(Sandbox):
 
     def test_an_ordinary_pointer_warning_stays_a_warning(self):
         shutil.copy(HERE / "prelude.h", self.folder)
-        self.write("a.c", '#include "prelude.h"\nco_async int f(long n) { return co_await fill(&n); }')
+        self.write("a.c", '#include "prelude.h"\n'
+                          'co_async int f(long n) { return co_await fill(&n); }')
         done = self.attempt(COAXCC, "-c", "a.c")
         self.assertEqual((0, 1), (done.returncode, done.stderr.count("warning:")), done.stderr)
 

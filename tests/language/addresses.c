@@ -130,13 +130,15 @@ static int plain_loop_over_literals(void) {
     int held##n = n;                                                                               \
     const int kept##n = co_await read_later(&held##n);
 #define PAUSE(n) co_await pause_once();
-#define ADD(n) +held##n + kept##n
+#define ADD(n) sum += held##n + kept##n;
 
 /* More than frames take, so the rest go in a table. */
 static co_async void crowds(void) {
     FIFTY(DECLARE)
     FIFTY(PAUSE)
-    CHECK_EQ(3450, 0 FIFTY(ADD));
+    int sum = 0;
+    FIFTY(ADD)
+    CHECK_EQ(3450, sum);
 }
 
 /* Named like the library's own functions, which leave no frame when they only pass a result on. */

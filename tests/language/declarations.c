@@ -4,7 +4,7 @@
 #include <complex.h>
 #include <stdatomic.h>
 
-#define HAS_TYPE(expression, type) _Generic(expression, type : true, default : false)
+#define HAS_TYPE(expression, type) __builtin_types_compatible_p(__typeof__(expression), type)
 
 typedef const int constant;
 
