@@ -31,7 +31,8 @@ def forbids_probes(node):
         name = syntax.function_named_by(syntax.callee_of(node)) or ""
         return name.startswith("__builtin_") and name != "__builtin_expect"
     return (node["kind"] in WITHOUT_PROBES or node.get("storageClass") == "static"
-            or node.get("castKind") in ("NullToPointer", "FunctionToPointerDecay"))
+            or node.get("castKind") in ("NullToPointer", "FunctionToPointerDecay",
+                                        "BuiltinFnToFnPtr"))
 
 
 def is_value(node):
