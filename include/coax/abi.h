@@ -104,7 +104,8 @@ struct coax__context {
     char *resuming;       /* the frame that the function now being called is to go on from */
     coax__word delivered; /* and the result that it was waiting for */
     char *cursor;         /* NULL unless a suspension is under way */
-    char *scratch, *scratch_end;
+    char *scratch;
+    size_t scratch_size;
     coax__strand *strand; /* NULL in a child that has not suspended yet */
     coax__queue *queue;   /* the scope's, without the wait for two loads */
     coax_scope *scope;

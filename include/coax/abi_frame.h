@@ -2,8 +2,8 @@
 #ifndef COAX_ABI_FRAME_H
 #define COAX_ABI_FRAME_H
 
-/* Makes room for `size` more bytes, and returns the cursor. */
-COAX__COLD char *coax__grow_scratch(coax__context *cx, size_t size);
+/* Makes room for `size` more bytes, and returns how many are in use. */
+COAX__COLD size_t coax__grow_scratch(coax__context *cx, size_t size);
 COAX__COLD char *coax__continue_later(coax__context *cx, char *frame, coax__word value);
 
 /* Adds a frame for the site to the suspension under way, and returns it to be filled in. */
@@ -40,7 +40,7 @@ COAX__INLINE coax__word coax__pack(coax__context *cx, const void *result, size_t
         __builtin_memcpy(&value, result, size);
         return value;
     }
-    if (size > (size_t)(cx->scratch_end - cx->scratch)) coax__grow_scratch(cx, size);
+    if (size > cx->scratch_size) coax__grow_scratch(cx, size);
     __builtin_memcpy(cx->scratch, result, size);
     return value;
 }
@@ -56,17 +56,21 @@ COAX__INLINE size_t coax__spilled_size(const coax__context *cx) {
     return (size_t)((uintptr_t)cx->cursor - (uintptr_t)cx->scratch);
 }
 
-/* Adds `size` bytes of frames to the suspension under way, which has `spilled` so far. */
-COAX__INLINE void *coax__spill_after(coax__context *cx, size_t spilled, size_t size) {
+/* Returns `spilled`, which the caller then need not keep in a saved register. */
+COAX__INLINE size_t coax__make_room(coax__context *cx, size_t spilled, size_t size) {
+    return COAX__UNLIKELY(spilled + size > cx->scratch_size) ? coax__grow_scratch(cx, size)
+                                                             : spilled;
+}
+
+COAX__INLINE void *coax__spill_at(coax__context *cx, size_t spilled, size_t size) {
     char *frames = cx->scratch + spilled;
-    if (COAX__UNLIKELY((uintptr_t)frames + size > (uintptr_t)cx->scratch_end))
-        frames = coax__grow_scratch(cx, size);
     cx->cursor = frames + size;
     return frames;
 }
 
+/* Adds that many bytes of frames to the suspension under way. */
 COAX__INLINE void *coax__spill(coax__context *cx, size_t size) {
-    return coax__spill_after(cx, coax__spilled_size(cx), size);
+    return coax__spill_at(cx, coax__make_room(cx, coax__spilled_size(cx), size), size);
 }
 
 /* Passes between a resume function and the copy of the body that is inlined in it. */

@@ -6,11 +6,9 @@
 
 const char coax__abi_1 = 1;
 
-void coax__free_scratch(coax__context *cx) {
-    coax__release(cx->scratch, (size_t)(cx->scratch_end - cx->scratch));
-}
+void coax__free_scratch(coax__context *cx) { coax__release(cx->scratch, cx->scratch_size); }
 
-char *coax__grow_scratch(coax__context *cx, size_t size) {
+size_t coax__grow_scratch(coax__context *cx, size_t size) {
     size_t used = cx->cursor ? coax__spilled_size(cx) : 0;
     size_t capacity = 2 * coax__padded(used + size, COAX__WORD_SIZE);
     char *scratch = coax__allocate(capacity, COAX__WORD_SIZE);
@@ -19,9 +17,9 @@ char *coax__grow_scratch(coax__context *cx, size_t size) {
         coax__free_scratch(cx);
     }
     cx->scratch = scratch;
-    cx->scratch_end = scratch + capacity;
+    cx->scratch_size = capacity;
     if (cx->cursor) cx->cursor = scratch + used;
-    return cx->cursor;
+    return used;
 }
 
 char *coax__resize_stack(coax__context *cx, coax__strand *strand, char *rest, size_t run_size) {

@@ -6,12 +6,13 @@
 
 enum {
     COAX__WORD_SIZE = sizeof(coax__word),
+    COAX__SHORT_RUN_MAX = 4 * COAX__WORD_SIZE,
     COAX__SLACK_MAX = 1024, /* unused room that a frame stack may always keep */
 };
 
-/* Frames are few words, and were just written as words: memcpy's wider loads would stall on them.
- */
-static inline void coax__copy_frames(char *to, const char *from, size_t size) {
+/* For short runs: their words are still on their way to the cache, and memcpy's wide loads would
+ * wait for them. */
+static inline void coax__copy_words(char *to, const char *from, size_t size) {
     typedef coax__word __attribute__((may_alias)) any_word;
     for (size_t at = 0; at < size; at += COAX__WORD_SIZE)
         *(volatile any_word *)(void *)(to + at) = *(const any_word *)(const void *)(from + at);
@@ -58,7 +59,8 @@ static inline void coax__commit_frames(coax__context *cx, coax__strand *strand, 
     strand->frame = rest - run_size;
     strand->room_words = (uint32_t)(room_after / COAX__WORD_SIZE);
     cx->cursor = NULL;
-    coax__copy_frames(rest - run_size, cx->scratch, run_size);
+    if (run_size <= COAX__SHORT_RUN_MAX) coax__copy_words(strand->frame, cx->scratch, run_size);
+    else __builtin_memcpy(strand->frame, cx->scratch, run_size);
 }
 
 #endif

@@ -18,7 +18,7 @@ COAX__INLINE void adopt(coax__context *cx, coax__strand *child, coax_scope *scop
     size_t size = stack_size(frames_size, scope, ending);
     coax__new_stack(cx, child, size, size);
     char *word = child->frame + frames_size;
-    coax__copy_frames(child->frame, frames, frames_size);
+    coax__copy_words(child->frame, frames, frames_size);
     *(coax__frame_header *)(void *)word = &ending->site;
     if (ending->stores_result) __builtin_memcpy(word += COAX__WORD_SIZE, &result, sizeof result);
     if (races) __builtin_memcpy(word + COAX__WORD_SIZE, &race_index, sizeof race_index);

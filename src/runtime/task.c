@@ -57,8 +57,8 @@ co_async int coax_join(coax_task *task) {
     static const coax__function function = {&coax__abi_1, "coax_join", __FILE__};
     static const coax__site site = {finish_join, &function, __LINE__, 0, sizeof(struct join_frame)};
     coax__start_bounce(coax__cx);
-    coax__copy_frames(coax__spill(coax__cx, task->frame_size), (const char *)task->frame,
-                      task->frame_size);
+    coax__copy_words(coax__spill(coax__cx, task->frame_size), (const char *)task->frame,
+                     task->frame_size);
     struct join_frame *join = coax__spill(coax__cx, sizeof *join);
     *join = (struct join_frame){&site, task->ending, task->result};
     coax__free_task(task);

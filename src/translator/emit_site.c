@@ -70,12 +70,12 @@ static void save_in(struct writer *w, const struct site *site, const char *room,
  * size spilled so far. A caller that knows this need not wait for the cursor to go through memory,
  * which is most of the time that a deep suspension takes. */
 static void write_spilled_size(struct writer *w, const struct site *site) {
-    write_generated(w, site->token, "size_t coax__spilled = ");
+    write_generated(w, site->token, "size_t coax__spilled = coax__make_room(coax__cx, ");
     if (site->result_is_spilled_size)
         write_format(w, site->token,
                      "sizeof %s >= sizeof(int) ? (size_t)%s : ", site->result->spelling,
                      site->result->spelling);
-    write_generated(w, site->token, "coax__spilled_size(coax__cx);\n");
+    write_generated(w, site->token, "coax__spilled_size(coax__cx), sizeof *coax__frame);\n");
 }
 
 static const char *suspended_result(const struct function *function, const struct site *site,
@@ -98,7 +98,7 @@ static void save(struct writer *w, const struct site *site, unsigned doors) {
         save_in(w, site, "coax__save(coax__cx, &coax__here)", false);
     } else if (doors == DOOR_CALL) {
         write_spilled_size(w, site);
-        save_in(w, site, "coax__spill_after(coax__cx, coax__spilled, sizeof *coax__frame)", true);
+        save_in(w, site, "coax__spill_at(coax__cx, coax__spilled, sizeof *coax__frame)", true);
 
     } else {
         /* A loop that stops where it stopped before updates its frame where it lies. */
