@@ -16,8 +16,7 @@ typedef struct coax_allocator {
 void coax_set_allocator(coax_allocator allocator);
 
 /* The same, with an allocator that uses only this memory, such as a static array. Released blocks
- * are reused for the same size, so it needs room for the most of each size that is in use at once.
- */
+ * are reused for the same size, so it needs room for the peak of each size. */
 void coax_use_arena(void *memory, size_t size);
 
 /* Called when memory cannot be had. If it returns, the allocation is tried again. */

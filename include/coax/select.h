@@ -46,10 +46,11 @@ coax_case coax_on_tick(coax_ticker *ticker);
 /* Waits until a case is ready, and carries out that one alone. Of several that are ready, each is
  * as likely as any other. Cases may name the same channel, but do not pair with each other.
  * Returns:   the case's index; -EPIPE once the last channel case is left out, whatever times
- * remain; -EINVAL for a ticker without a period, or more than INT_MAX cases; -ECANCELED or
- * -ETIMEDOUT, which come only from the caller's scope. Ownership: the cases, and what they point
- * to, are borrowed until the call completes. They can then be used again. Cancel:    safe. After
- * any error no case was carried out. */
+ *            remain; -EINVAL for a ticker without a period, or more than INT_MAX cases;
+ *            -ECANCELED or -ETIMEDOUT, which come only from the caller's scope.
+ * Ownership: the cases, and what they point to, are borrowed until the call completes. They can
+ *            then be used again.
+ * Cancel:    safe. After any error no case was carried out. */
 co_async int coax_select_among(coax_case *cases, size_t count);
 #define coax_select(...)                                                                           \
     coax_select_among((coax_case[]){__VA_ARGS__},                                                  \

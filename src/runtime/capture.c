@@ -1,5 +1,4 @@
-/* Making a lazy task. Apart from running one, so that a program without tasks links no scheduler.
- */
+/* Making a lazy task. Running one is elsewhere, since that links the scheduler. */
 #include "runtime/loop.h"
 #include "runtime/task.h"
 

@@ -8,8 +8,7 @@
 
 #include <coax/abi.h>
 
-/* How the I/O layer plugs into the scheduler. Its calls come on the loop's thread, between tasks.
- */
+/* How the I/O layer plugs into the scheduler. It is called between tasks. */
 struct coax__driver {
     /* Hands the kernel what tasks have queued, and makes ready the tasks whose I/O is. Sleeps until
      * there is one, the doorbell rings or `deadline` comes: 0 means no sleep, COAX_NEVER no limit.

@@ -71,8 +71,7 @@ void coax__expire_timers(struct coax__wheel *wheel, int64_t now) {
     uint64_t tick;
     for (coax__link *slot; (slot = first_slot(wheel, &tick)) && tick <= now_tick;) {
         wheel->tick = tick;
-        /* One at a time: cancelling a scope disarms the sleepers in it, which may be in this slot.
-         */
+        /* One at a time: cancelling a scope disarms its sleepers, which may be in this slot. */
         while (slot->next != slot) {
             coax__node *timer = (coax__node *)slot->next;
             if (due_tick(timer) == tick) {

@@ -1,5 +1,4 @@
-/* Is each keyword where it may be, with the operand that it needs? Lowering relies on the answers.
- */
+/* Is each keyword where it may be, with the operand that it needs? Lowering relies on that. */
 #include "translator/diagnostics.h"
 
 static const char *describe_callee(struct unit *unit, const struct node *call) {

@@ -1,5 +1,4 @@
-/* Adding pieces to the new body: generated text, and the user's tokens under their new spellings.
- */
+/* Adding pieces to the new body: generated text, and the user's tokens, respelled. */
 #include "translator/diagnostics.h"
 #include "translator/lowering.h"
 

@@ -121,6 +121,7 @@ static void write_body(struct writer *w, const struct function *function, unsign
         write_pieces(w, function, lowered->declarations.items, lowered->declarations.count, doors);
     if (doors & DOOR_RESUME) write_dispatch(w, function, doors);
     write_pieces(w, function, lowered->body.items, lowered->body.count, doors);
+    write_generated(w, function->body->last, "\n");
     write_token(w, function->body->last, NULL);
 }
 

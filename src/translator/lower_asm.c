@@ -1,8 +1,11 @@
 /* Inline assembly. An asm goto may have cleanups to run on its way, or its label may have been
  * renamed while its template still has the old name. So it jumps to labels of its own:
  *
- *     asm goto (... : out);   =>   { __label__ out; asm goto (... : out); goto after; out: goto
- * via; } via: run the cleanups and go to the real out;  after:; */
+ *     asm goto (... : out);   =>   { __label__ out;
+ *                                    asm goto (... : out); goto after;
+ *                                    out: goto via; }
+ *                                  via: run the cleanups, and go to the real out;
+ *                                  after:; */
 #include "translator/lowering.h"
 
 static bool is_label(const struct token *token) {

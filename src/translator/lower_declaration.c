@@ -65,8 +65,7 @@ static void open_rest_of_block(struct lowering *l, struct node *declarator) {
     bool is_variable = is_variably_modified(symbol);
     if (!is_variable && !(symbol->cleanup && is_reentered(l, symbol))) return;
     struct region *outer = l->region;
-    /* A scope waits for its children after this region has ended, when the object must still live.
-     */
+    /* A scope waits after this region has ended, when the object must still live. */
     if (outer->scope && is_variable && !outer->variably_modified) outer->variably_modified = symbol;
     if (outer->scope && !is_variable) {
         report_error(l->unit, symbol->token,

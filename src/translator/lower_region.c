@@ -77,8 +77,7 @@ static void enter_exit(struct lowering *l, struct region *region, unsigned route
     generate_if(l, &region->needs_armed, "$w = $u;\n", region->armed,
                 (unsigned)region->cleanups.count);
     generate_if(l, &region->needs_route, "$w = $u;\n", region->route, route);
-    /* The graph cannot tell routes apart, and would keep the result alive all through the function.
-     */
+    /* The graph cannot tell routes apart, and would keep the result alive everywhere. */
     if (!returns && l->result && !l->defer_depth) note_event(l, l->result, EVENT_DEFINITION);
 }
 

@@ -38,7 +38,7 @@ struct region {
     bool needs_route, needs_armed;
 
     struct node *scope; /* whose body it is */
-    struct symbol *expired;
+
     unsigned shields;
     bool has_children, is_shared, fails_fast;
 };
@@ -140,8 +140,15 @@ void finish_return(struct lowering *l);
 void lower_statement(struct lowering *l, struct node *node);
 /* `scope` is the statement whose body this is, or NULL. */
 void lower_block(struct lowering *l, struct node *block, struct node *scope);
-void begin_loop(struct lowering *l, struct node *loop);
+
 struct label *label_of(struct lowering *l, struct symbol *symbol);
+
+/* lower_loop.c */
+
+/* Makes its labels for break and continue. Also for a switch and a co_for. */
+void begin_loop(struct lowering *l, struct node *loop);
+bool is_opened(const struct node *loop);
+void lower_loop(struct lowering *l, struct node *loop);
 
 /* lower_asm.c */
 
@@ -165,18 +172,20 @@ const char *restore_type(struct lowering *l, const struct symbol *symbol, const 
 
 /* Generates statements for the awaits and the like in the expression, in their order. */
 void hoist(struct lowering *l, struct node *node);
-/* Copies what hoisting left of the expression. */
-void copy_expression(struct lowering *l, struct node *node);
 /* Generates statements that evaluate the expression and drop its value. */
 void discard(struct lowering *l, struct node *node);
-/* Copies a call, whose operands have been hoisted, with hidden arguments added. */
-void copy_call(struct lowering *l, struct node *call, const char *hidden);
 struct symbol *evaluate_truth(struct lowering *l, struct node *node);
 void return_if_negative(struct lowering *l, struct symbol *status);
 /* `to = value`, also for a struct with const members. */
 void generate_store(struct lowering *l, struct symbol *to, struct node *value);
 /* A temporary that takes the node's place in the rest of its expression. */
 struct symbol *stand_in_for(struct lowering *l, struct node *node, const char *purpose);
+
+/* copy_expression.c */
+
+void copy_expression(struct lowering *l, struct node *node);
+/* Copies a call, whose operands have been hoisted, with hidden arguments added. */
+void copy_call(struct lowering *l, struct node *call, const char *hidden);
 
 /* lower_task.c */
 

@@ -19,8 +19,7 @@ static bool needs_pool(const struct variable *variable) {
     /* A const that its own late initializer uses can neither be written nor copied in time. */
     if (symbol->is_initialized_late && symbol->is_self_referential && symbol->type->is_const)
         return true;
-    /* An array is too big to copy at every suspension. A const one cannot be written back at all.
-     */
+    /* An array is too big to copy at every suspension, and may be const. */
     bool is_unwritable = symbol->is_initialized_late && may_be_array(symbol->type);
     return may_hold_array(symbol->type) && (variable->is_saved_after_entry || is_unwritable);
 }

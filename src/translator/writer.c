@@ -114,6 +114,8 @@ void write_generated(struct writer *w, const struct token *at, const char *text)
     if (w->for_reading) {
         if (joins_names) put(w, " ", 1);
         lay_out_generated(w, text);
+    } else if (strcmp(text, "\n") == 0) {
+        return;
     } else {
         move_to(w, at, true);
         if (w->last_token) put(w, " ", 1);

@@ -1,6 +1,5 @@
 /* Prints C. For the compiler, everything is put on the line that it came from, and generated code
- * is marked as a system header's, so that it draws no warnings. For people, it is indented instead.
- */
+ * is marked as a system header's, so that it draws no warnings. For people, it is indented. */
 #ifndef COAX_TRANSLATOR_WRITER_H
 #define COAX_TRANSLATOR_WRITER_H
 

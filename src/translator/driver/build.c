@@ -26,8 +26,7 @@ static bool has_generators(const struct source *source) {
     return strstr(source->preprocessed.bytes, "coax__kw_generator");
 }
 
-/* What the editor view can raise in correct code, with the names that it covers in gcc and clang.
- */
+/* What the editor view can raise in correct code, with its names in gcc and clang. */
 static const struct {
     const char *off, *names;
 } doubtful_warnings[] = {
@@ -89,8 +88,7 @@ static bool view_is_blind(const struct source *source, struct outcome compiled,
     return has_generators(source) && mentions(compiled, warning) && !mentions(view, warning);
 }
 
-/* For pointers that the translator could not follow. The editor view cannot tell the kinds apart.
- */
+/* For pointers that the translator could not follow, and the editor view cannot tell apart. */
 static bool mixes_async_and_plain(struct outcome compiled, struct outcome view) {
     const char *warning = "incompatible-pointer-types incompatible-function-pointer-types";
     return mentions(compiled, warning) && !mentions(view, warning) &&

@@ -8,8 +8,7 @@
 /* "d/a.c" gives "a". */
 const char *outputs_stem(const struct argument *input);
 
-/* The object or assembly file: a temporary one if it is only to be linked, NULL if there is none.
- */
+/* The object or assembly file: a temporary one if it is only to be linked; NULL if none. */
 const char *outputs_product(const struct command *command, const struct argument *input);
 
 /* Where -save-temps keeps the preprocessed text, or NULL. */
