@@ -87,8 +87,8 @@ co_async int coax_shutdown(coax_stream *s);
  * NULL is allowed. TCP answers data that arrives after the close with a reset, which can destroy
  * the last bytes on their way out: if the peer may still be sending, shut down and read to the end.
  * Returns: 0 once the kernel has all data; -ETIMEDOUT; or the write side's error. After an error
- * the connection is reset, so that the peer does not take what it has for the whole. Cancel:  has
- * no effect on it. */
+ *          the connection is reset, so that the peer does not take what it has for the whole.
+ * Cancel:  has no effect on it. */
 co_async int coax_close(coax_stream *s);
 
 typedef enum coax_option {
@@ -109,8 +109,7 @@ int coax_set_option(coax_stream *s, coax_option option, int64_t value);
 int coax_descriptor(const coax_stream *s);
 
 /* Starts this thread's I/O, as its first I/O call would.
- * Returns: "io_uring" or "epoll"; NULL if no back end, or not the one in COAX_BACKEND, can start.
- */
+ * Returns: "io_uring" or "epoll"; NULL if none, or not the one in COAX_BACKEND, can start. */
 const char *coax_backend(void);
 
 #endif

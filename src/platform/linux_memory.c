@@ -10,7 +10,7 @@ enum {
     REGION_SIZE = 2 * 1024 * 1024, /* a huge page */
     SPANS_PER_REGION = REGION_SIZE / COAX__SPAN_SIZE,
     /* Huge pages save most page faults, but would be most of a small program's memory. */
-    SMALL_PAGE_REGIONS = 2,
+    SMALL_PAGE_REGIONS = 4,
 };
 
 /* Listed apart from the spans, whose pages are gone. Has room for every span. */
