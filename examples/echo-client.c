@@ -26,9 +26,9 @@ static co_async int talk(const char *address, const char *name) {
 co_async int main(int argc, char **argv) {
     const char *address = argc > 1 ? argv[1] : "127.0.0.1:7000";
     co_timeout (5 * COAX_SECOND) {
-        co_try co_spawn talk(address, "Ada");
-        co_try co_spawn talk(address, "Ben");
-        co_try co_spawn talk(address, "Cyd");
+        co_try co_spawn talk(address, "Client 1");
+        co_try co_spawn talk(address, "Client 2");
+        co_try co_spawn talk(address, "Client 3");
     }
     printf("%s echoed everything.\n", address);
     return 0;

@@ -48,7 +48,11 @@ void *coax__any_pointer(void);
 #define co_scope
 #define co_shield
 #define co_this_scope (coax__any_scope())
+#ifdef COAX__DEFERS_MAY_RUN
+#define co_defer while (coax__opaque())
+#else
 #define co_defer while (0)
+#endif
 #define co_timeout(ns) if ((coax__takes_ns((ns)*1), 1))
 #define co_race(winner)                                                                            \
     if ((COAX__TAKES_INT_POINTER(winner), 0)) {                                                    \

@@ -16,11 +16,17 @@ typedef struct coax_process_options {
     const char *const *environment; /* "NAME=value", ..., NULL */
 } coax_process_options;
 
+/* Takes an array of `char *`, such as main's, as well as one of `const char *`. */
+typedef union __attribute__((__transparent_union__)) coax_strings {
+    const char *const *fixed;
+    char *const *changeable;
+
+} coax_strings;
+
 /* Starts argv[0], found on PATH, with no shell, and with no signal blocked or ignored. argv ends
  * with NULL. options may be NULL.
  * Returns: 0, or an error such as -ENOENT, with *out and the streams set to NULL. */
-int coax_process_start(coax_process **out, const char *const *argv,
-                       const coax_process_options *options);
+int coax_process_start(coax_process **out, coax_strings argv, const coax_process_options *options);
 
 int coax_process_id(const coax_process *process);
 

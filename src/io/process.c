@@ -103,8 +103,7 @@ static int start(coax_process **out, const char *const *argv, const coax_process
     return 0;
 }
 
-int coax_process_start(coax_process **out, const char *const *argv,
-                       const coax_process_options *options) {
+int coax_process_start(coax_process **out, coax_strings argv, const coax_process_options *options) {
     static const coax_process_options inherit_all;
     if (!options) options = &inherit_all;
     struct plumbing pipes = {.streams = {options->input, options->output, options->errors},
@@ -112,7 +111,7 @@ int coax_process_start(coax_process **out, const char *const *argv,
     *out = NULL;
     for (int i = 0; i < STANDARD_COUNT; i++)
         if (pipes.streams[i]) *pipes.streams[i] = NULL;
-    int error = start(out, argv, options, &pipes);
+    int error = start(out, argv.fixed, options, &pipes);
     finish_plumbing(&pipes, !error);
     return error;
 }

@@ -2,6 +2,7 @@
  * connections; and one that waits for signals. The grace period is that scope's deadline. */
 #include "io/listener.h"
 #include "io/stream.h"
+#include "runtime/report.h"
 
 #include <signal.h>
 
@@ -38,7 +39,7 @@ static void end_connection(struct server *server, struct connection *connection)
         coax_wake_all(&server->listener->handle.waiters, 0);
 }
 
-static co_async int serve_connection(struct server *server, coax_stream *peer) {
+static co_async void serve_connection(struct server *server, coax_stream *peer) {
     struct connection connection = {.peer = peer};
     coax__list_append(&server->connections, &connection.in_server);
     server->room--;
@@ -46,9 +47,10 @@ static co_async int serve_connection(struct server *server, coax_stream *peer) {
     coax__add_user(&peer->handle);
     co_defer end_connection(server, &connection);
     int result = co_await server->handler(peer, server->options.data);
-    if (peer->handle.closed) return result;
-    int closed = co_await coax_close(peer);
-    return result < 0 ? result : closed;
+    int closed = peer->handle.closed ? 0 : co_await coax_close(peer);
+    if (result >= 0) result = closed;
+    /* The handler's line says more than this spawn's would. */
+    if (result < 0) coax__blame(co_task(server->handler(peer, NULL)), result);
 }
 
 static co_async int accept_within_limit(struct server *server, coax_stream **out) {

@@ -2,6 +2,7 @@
 #include "runtime/report.h"
 
 #include "runtime/loop.h"
+#include "runtime/task.h"
 
 #include <coax/clock.h>
 #include <coax/error.h>
@@ -41,6 +42,12 @@ static void log_unhandled(int error, const char *file, int line) {
 void coax__report_unhandled(const coax_scope *scope, const coax__site *site, int error) {
     if (error == -ECANCELED || error == scope->status) return;
     (own_hook ? own_hook : log_unhandled)(error, site->function->file, (int)site->line);
+}
+
+void coax__blame(coax_task *task, int error) {
+    coax__report_unhandled(coax__thread_loop->cx.scope, coax__site_of((const char *)task->frame),
+                           error);
+    coax__free_task(task);
 }
 
 static bool is_ending(const coax__site *site) { return site->resume == coax__child_ended; }

@@ -255,6 +255,10 @@ static inline bool is_part_of_coax(const struct function *function) {
     return starts_with(function->name->name->text, "coax_");
 }
 
+static inline bool needs_hoisting(const struct node *node) {
+    return node && (node->effects & NEEDS_HOISTING);
+}
+
 static inline bool covers(const struct node *node, const struct token *token) {
     return node->first <= token && token <= node->last;
 }

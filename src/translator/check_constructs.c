@@ -4,7 +4,7 @@
 static const char *describe_callee(struct unit *unit, const struct node *call) {
     const struct node *callee = ungrouped(call->u.call.callee);
     if (callee->kind != NODE_NAME && callee->kind != NODE_MEMBER) return "this function";
-    return arena_format(&unit->arena, "'%s'", callee->last->name->text);
+    return arena_format(&unit->arena, "'%s'", spelling_of(unit, callee->last));
 }
 
 static const struct token *callee_token(const struct node *call) {
@@ -78,7 +78,11 @@ static void check_bare_call(struct unit *unit, const struct function *function,
         return;
     }
     report_error(unit, at, "%s is co_async, and is called without co_await", callee);
-    if (is_async(function)) {
+    const struct node *user = user_of(call);
+    if (user->kind == NODE_CALL && is_one_of(callee_name(user), "coax_run coax_join coax_start")) {
+        report_note(unit, call->first, "%s takes a task: write co_task(...) around the call",
+                    callee_name(user));
+    } else if (is_async(function)) {
         report_note(unit, call->first, "write co_await before the call");
     } else if (function) {
         report_note(unit, call->first, "outside any task, run it with coax_run(co_task(...))");
@@ -279,9 +283,7 @@ static void check_evaluated(struct unit *unit, const struct function *function,
                      kind_of_function(function));
         report_note(unit, node->first, "use a switch, or move this code into a plain function");
         break;
-    case NODE_WHILE:
-    case NODE_DO:
-    case NODE_FOR: check_endless_loop(unit, node); break;
+
     default: break;
     }
 }
@@ -301,6 +303,7 @@ void check_constructs(struct unit *unit, const struct function *function, const 
     } else if (!node->is_unevaluated) {
         check_evaluated(unit, function, node);
         check_conversions(unit, node);
+        check_traps(unit, node);
     }
     for_each_child (child, node) check_constructs(unit, function, child);
 }

@@ -15,6 +15,9 @@ struct place {
 const char *spelling_of(struct unit *unit, const struct token *token) {
     if (is_coax_keyword(token))
         return arena_format(&unit->arena, "co_%s", token->name->text + strlen("coax__kw_"));
+    /* The function behind one of coax's macros differs from it only in an underscore. */
+    if (token->name && starts_with(token->name->text, "coax__"))
+        return arena_format(&unit->arena, "coax_%s", token->name->text + strlen("coax__"));
     return arena_copy(&unit->arena, token->text, token->length);
 }
 

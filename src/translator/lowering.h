@@ -63,10 +63,6 @@ struct lowering {
     bool may_be_skipped;    /* the expression being copied is evaluated only on a condition */
 };
 
-static inline bool needs_hoisting(const struct node *node) {
-    return node && (node->effects & NEEDS_HOISTING);
-}
-
 /* Picks the inline coax__take and coax__give, or the called ones. */
 static inline const char *pool_suffix(const struct lowering *l) {
     return l->function->is_tuned ? "" : "_object";

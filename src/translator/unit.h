@@ -55,7 +55,7 @@ void check_definition(struct unit *unit, const struct function *function);
 void check_jumps(struct unit *unit, const struct function *function);
 void check_conversions(struct unit *unit, const struct node *node);
 void check_lifetimes(struct unit *unit, const struct function *function, const struct node *launch);
-void check_endless_loop(struct unit *unit, const struct node *loop);
+void check_traps(struct unit *unit, const struct node *node);
 /* Reports a return, break or the like that would leave a defer on its way to `target`. */
 void check_stays_in_defer(struct unit *unit, const struct node *jump, const struct node *target);
 

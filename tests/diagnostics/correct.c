@@ -94,3 +94,28 @@ int plain_code_may_use_anything(int size, ...) {
 }
 
 void (*stored)(void) = (void (*)(void))get;
+
+co_async int set_by_a_defer(void) {
+    int closed;
+    {
+        co_defer closed = co_await get(1);
+        co_await rest();
+    }
+    return closed;
+}
+
+co_async int cancels_in_time(void) {
+    co_scope {
+        {
+            co_defer coax_cancel(co_this_scope);
+            co_spawn rest();
+            co_try co_await get(1);
+        }
+    }
+    return 0;
+}
+
+int starts_itself(coax_process **child, char **argv) {
+    const char *fixed[] = {"true", NULL};
+    return coax_process_start(child, argv + 1, NULL) + coax_process_start(child, fixed, NULL);
+}

@@ -47,6 +47,7 @@ class UnderGcc(Sandbox):
                      "long status; co_for (int n, numbers(1), &status) plain(n); return 0;",
                      "size_t winner; co_race (&winner) { co_spawn rest(); } return 0;",
                      "co_timeout (\"soon\") { co_await rest(); } return 0;",
+                     "co_defer { int unused; } return 0;",
                      "size_t size = 1; return co_try (size - 1);",
                      "char unset[4]; co_await fill(unset); int unused; return 0;"]:
             with self.subTest(body):

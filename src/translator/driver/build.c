@@ -1,5 +1,6 @@
 #include "build.h"
 
+#include "editor_view.h"
 #include "outputs.h"
 #include "scratch.h"
 #include "stages.h"
@@ -10,47 +11,8 @@
 
 static bool is_silent(struct outcome outcome) { return !outcome.status && !outcome.messages.size; }
 
-static bool mentions(struct outcome outcome, const char *any_of) {
-    struct words names = {0};
-    words_split(&names, any_of);
-    for (size_t i = 0; i < names.count; i++)
-        if (strstr(outcome.messages.bytes, names.items[i])) return true;
-    return false;
-}
-
 static bool has_original(const struct source *source) {
     return source->input->kind == ARGUMENT_SOURCE;
-}
-
-static bool has_generators(const struct source *source) {
-    return strstr(source->preprocessed.bytes, "coax__kw_generator");
-}
-
-/* What the editor view can raise in correct code, with its names in gcc and clang. */
-static const struct {
-    const char *off, *names;
-} doubtful_warnings[] = {
-    /* co_try is empty there. */
-    {"-Wno-unused-result", "unused-result"},
-    {"-Wno-unused-value", "unused-value unused-result unused-comparison unevaluated-expression"},
-    /* It may be all that returns from a function. */
-    {"-Wno-return-type", "return-type return-mismatch"},
-    /* Awaits are sequenced, and calls are not. */
-    {"-Wno-sequence-point", "sequence-point unsequenced"},
-    /* co_race is an if with an else. */
-    {"-Wno-dangling-else", "dangling-else"},
-    /* co_task calls at once. */
-    {"-Wno-infinite-recursion", "infinite-recursion"},
-};
-
-/* A doubtful warning counts only if the translated text drew it too. */
-static struct words view_options(const struct source *source, struct outcome evidence) {
-    struct words options = {0};
-    for (size_t i = 0; i < DRIVER_COUNT(doubtful_warnings); i++)
-        if (!mentions(evidence, doubtful_warnings[i].names))
-            words_add(&options, doubtful_warnings[i].off);
-    if (!has_generators(source)) words_add(&options, "-DCOAX__NO_GENERATORS");
-    return options;
 }
 
 static struct outcome view_original(const struct source *source, struct outcome evidence) {
@@ -79,20 +41,6 @@ static int explain_failure(const struct source *source, struct outcome failure) 
     }
     process_show(failure);
     return EXIT_FAILURE;
-}
-
-/* To allow for generators, the editor view has to give up the warnings about returning. */
-static bool view_is_blind(const struct source *source, struct outcome compiled,
-                          struct outcome view) {
-    const char *warning = "return-type";
-    return has_generators(source) && mentions(compiled, warning) && !mentions(view, warning);
-}
-
-/* For pointers that the translator could not follow, and the editor view cannot tell apart. */
-static bool mixes_async_and_plain(struct outcome compiled, struct outcome view) {
-    const char *warning = "incompatible-pointer-types incompatible-function-pointer-types";
-    return mentions(compiled, warning) && !mentions(view, warning) &&
-           mentions(compiled, "coax__context");
 }
 
 static int review(const struct source *source, struct outcome compiled) {
