@@ -20,7 +20,6 @@ typedef struct coax_process_options {
 typedef union __attribute__((__transparent_union__)) coax_strings {
     const char *const *fixed;
     char *const *changeable;
-
 } coax_strings;
 
 /* Starts argv[0], found on PATH, with no shell, and with no signal blocked or ignored. argv ends
