@@ -2,7 +2,6 @@
 import contextlib
 import os
 import random
-import shutil
 import signal
 import socket
 import struct
@@ -15,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import servers
+from needs import require
 from servers import BUILD, PATIENCE, ROOT, connect, eventually, receive
 
 
@@ -95,8 +95,9 @@ class Framed(unittest.TestCase):
             server.send_signal(signal.SIGINT)
             self.assertEqual(0, server.wait(PATIENCE))
 
-    @unittest.skipIf(servers.is_sanitized() or not shutil.which("valgrind"), "needs Valgrind")
+    @unittest.skipIf(servers.is_sanitized(), "Valgrind cannot run a sanitized build")
     def test_is_clean_and_hears_signals_under_valgrind(self):
+        require("valgrind")
         # Valgrind 3.19 cannot read clang's debugging information.
         program = Path(self.enterContext(tempfile.TemporaryDirectory()), "framed")
         subprocess.run(["strip", "-g", "-o", program, BUILD / "examples/framed"], check=True)
