@@ -6,6 +6,8 @@
 
 COAX__INLINE void coax__list_init(coax__link *list) { list->next = list->prev = list; }
 
+COAX__INLINE _Bool coax__has_entries(const coax__link *list) { return list->next != list; }
+
 COAX__INLINE void coax__list_append(coax__link *list, coax__link *entry) {
     coax__link *last = list->prev;
     entry->next = list;

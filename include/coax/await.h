@@ -51,7 +51,7 @@ typedef struct coax_waitlist {
 co_async int coax_wait(coax_waitlist *list, void *data);
 
 COAX__INLINE _Bool coax_has_waiters(const coax_waitlist *list) {
-    return list->tasks.next && list->tasks.next != &list->tasks;
+    return list->tasks.next && coax__has_entries(&list->tasks);
 }
 
 /* The data of the task that has waited longest, or NULL if none waits. */

@@ -149,8 +149,6 @@ COAX__INLINE coax__line *coax__join_receivers(coax__channel *channel) {
     return &channel->receivers;
 }
 
-COAX__INLINE _Bool coax__has_cases(const coax__link *cases) { return cases->next != cases; }
-
 /* Wakes the first of the tasks with success, and returns its data. */
 COAX__INLINE void *coax__serve_task(coax__line *line) {
     void *data = coax_first_waiter(&line->tasks);
@@ -177,7 +175,7 @@ static __inline__ co_async int coax__channel_receive(coax__channel *channel, voi
         __builtin_memcpy(out, coax__pop_item(channel, size), size);
         return 0;
     }
-    if (channel->count || channel->receive_above || coax__has_cases(&channel->receivers.cases))
+    if (channel->count || channel->receive_above || coax__has_entries(&channel->receivers.cases))
         return co_await coax__get(channel, out);
     return co_await coax_wait(&coax__join_receivers(channel)->tasks, out);
 }

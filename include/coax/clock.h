@@ -19,4 +19,9 @@ int64_t coax_now(void);
 co_async int coax_sleep(int64_t ns);
 co_async int coax_sleep_until(int64_t when);
 
+/* A reading of the clock plus a duration, stopping at COAX_NEVER. */
+COAX__INLINE int64_t coax__later_by(int64_t now, int64_t ns) {
+    return ns < COAX_NEVER - now ? now + ns : COAX_NEVER;
+}
+
 #endif

@@ -61,11 +61,9 @@ static co_async int accept_within_limit(struct server *server, coax_stream **out
 
 static co_async void wind_down(struct server *server) {
     coax_listener_stop(server->listener);
-    int64_t now = coax_now();
-    int64_t grace_ns = server->options.grace_ns;
-    coax_set_deadline(server->work, grace_ns < COAX_NEVER - now ? now + grace_ns : COAX_NEVER);
+    coax_set_deadline(server->work, coax__later_by(coax_now(), server->options.grace_ns));
     coax__link *all = &server->connections;
-    while (all->next != all && co_await await_change(server) == 0) continue;
+    while (coax__has_entries(all) && co_await await_change(server) == 0) continue;
     /* Cancellation does not reach a close that waits for a slow peer. */
     for (coax__link *link = all->next; link != all; link = link->next)
         coax__hurry_close(((struct connection *)link)->peer);

@@ -74,7 +74,7 @@ int coax__leave_scope(coax__context *cx) {
 static void mark_and_interrupt(coax_scope *scope, int cause) {
     scope->status = cause;
     disarm(scope);
-    while (scope->waits.next != &scope->waits) {
+    while (coax__has_entries(&scope->waits)) {
         coax__strand *strand =
             (void *)((char *)scope->waits.next - offsetof(coax__strand, in_scope));
         if (strand->node.link.prev) coax__end_wait(strand, cause);

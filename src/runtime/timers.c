@@ -13,10 +13,7 @@ bool coax__timer_is_due(const coax__node *timer, int64_t now) {
     return due_tick(timer) <= (uint64_t)now >> COAX__TICK_BITS;
 }
 
-int64_t coax__deadline_after(int64_t ns) {
-    int64_t now = coax__now_or_later();
-    return ns < COAX_NEVER - now ? now + ns : COAX_NEVER;
-}
+int64_t coax__deadline_after(int64_t ns) { return coax__later_by(coax__now_or_later(), ns); }
 
 static void insert(struct coax__wheel *wheel, coax__node *timer) {
     uint64_t tick = due_tick(timer);
@@ -44,7 +41,7 @@ static coax__link *first_slot(struct coax__wheel *wheel, uint64_t *tick) {
         for (; *bits; *bits &= *bits - 1) {
             unsigned index = (unsigned)__builtin_ctzll(*bits);
             coax__link *slot = &wheel->slots[level][index];
-            if (slot->next == slot) continue;
+            if (!coax__has_entries(slot)) continue;
             unsigned shift = level * COAX__DIGIT_BITS;
             uint64_t higher_digits = wheel->tick >> shift >> COAX__DIGIT_BITS;
             *tick = (higher_digits << COAX__DIGIT_BITS | index) << shift;
@@ -72,7 +69,7 @@ void coax__expire_timers(struct coax__wheel *wheel, int64_t now) {
     for (coax__link *slot; (slot = first_slot(wheel, &tick)) && tick <= now_tick;) {
         wheel->tick = tick;
         /* One at a time: cancelling a scope disarms its sleepers, which may be in this slot. */
-        while (slot->next != slot) {
+        while (coax__has_entries(slot)) {
             coax__node *timer = (coax__node *)slot->next;
             if (due_tick(timer) == tick) {
                 fire(timer);

@@ -17,7 +17,7 @@ static void withdraw(coax_case *which) {
 
 /* Rule 3. */
 static coax_case *first_case(coax__link *cases) {
-    while (coax__has_cases(cases)) {
+    while (coax__has_entries(cases)) {
         coax_case *first = (coax_case *)cases->next;
         if (coax_has_waiters(&first->selection->task)) return first;
         withdraw(first);

@@ -20,7 +20,7 @@ COAX__INLINE const void *item_in(const coax__channel *channel, void *const *cont
 }
 
 COAX__INLINE void *serve_case(coax__line *line) {
-    return coax__has_cases(&line->cases) ? coax__commit_first_case(&line->cases) : NULL;
+    return coax__has_entries(&line->cases) ? coax__commit_first_case(&line->cases) : NULL;
 }
 
 /* Rule 1: wakes the first receiver, and returns where its item must go; NULL if none waits. */
@@ -87,7 +87,7 @@ co_async int coax__put(coax__channel *channel, void *content) {
     if (coax__cx->scope->status) return co_await coax_checkpoint();
     int result = try_put_content(channel, content);
     if (result != -EAGAIN) return co_await coax__conclude(result);
-    if (coax__has_cases(&channel->senders.cases))
+    if (coax__has_entries(&channel->senders.cases))
         return co_await coax__put_as_case(channel, content);
     return co_await coax_wait(&coax__join_senders(channel)->tasks, content);
 }
@@ -96,6 +96,7 @@ co_async int coax__get(coax__channel *channel, void *out) {
     if (coax__cx->scope->status) return co_await coax_checkpoint();
     int result = try_get(channel, out);
     if (result != -EAGAIN) return co_await coax__conclude(result);
-    if (coax__has_cases(&channel->receivers.cases)) return co_await coax__get_as_case(channel, out);
+    if (coax__has_entries(&channel->receivers.cases))
+        return co_await coax__get_as_case(channel, out);
     return co_await coax_wait(&coax__join_receivers(channel)->tasks, out);
 }

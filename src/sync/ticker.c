@@ -5,13 +5,9 @@
 #include <errno.h>
 #include <limits.h>
 
-static int64_t later_by(int64_t time, int64_t ns) {
-    return time > COAX_NEVER - ns ? COAX_NEVER : time + ns;
-}
-
 int coax__start_ticker(coax_ticker *ticker) {
     if (ticker->period <= 0) return -EINVAL;
-    if (!ticker->next) ticker->next = later_by(coax_now(), ticker->period);
+    if (!ticker->next) ticker->next = coax__later_by(coax_now(), ticker->period);
     return 0;
 }
 
@@ -19,7 +15,7 @@ int coax__take_ticks(coax_ticker *ticker, int64_t now) {
     if (now < ticker->next) return 0;
     uint64_t late = (uint64_t)now - (uint64_t)ticker->next;
     uint64_t period = (uint64_t)ticker->period;
-    ticker->next = later_by(now, (int64_t)(period - late % period));
+    ticker->next = coax__later_by(now, (int64_t)(period - late % period));
     return late / period < INT_MAX ? (int)(late / period) + 1 : INT_MAX;
 }
 
