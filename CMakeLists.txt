@@ -36,7 +36,7 @@ include(cmake/coaxcc.cmake)
 include(cmake/coax-translate.cmake)
 
 file(GLOB COAX_LIBRARY_SOURCES CONFIGURE_DEPENDS
-    src/runtime/*.c src/platform/*.c src/backend/*.c src/io/*.c src/sync/*.c)
+    src/runtime/*.c src/platform/*.c src/backend/*.c src/io/*.c src/sync/*.c src/thread/*.c)
 if(NOT COAX__HAS_URING IN_LIST COAX_DEFINITIONS)
     list(FILTER COAX_LIBRARY_SOURCES EXCLUDE REGEX "/uring\\.c$")
 endif()

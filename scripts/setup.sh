@@ -3,17 +3,19 @@
 set -eu
 
 # PACKAGE, or PACKAGE:COMMAND where the command from any other source will do.
-build="gcc:cc libc6-dev make:make cmake:cmake"
+clients="libssl-dev libc-ares-dev libpq-dev libmariadb-dev libsqlite3-dev libhiredis-dev"
+build="gcc:cc libc6-dev make:make cmake:cmake pkgconf:pkg-config $clients libsodium-dev libjansson-dev"
+servers="openssl:openssl postgresql mariadb-server redis-server"
 tools="$build gcc:gcc clang:clang python3:python3 git:git clang-format:clang-format liburing-dev"
 differential="libstb-dev libxxhash-dev uthash-dev libjsmn-dev"
 lint="$tools $differential clang-tidy:clang-tidy flake8:flake8 mypy:mypy shellcheck:shellcheck
     libuv1-dev"
 test="$tools libclang-rt-dev clangd:clangd autoconf:autoconf automake:automake ccache:ccache
-    valgrind:valgrind meson:meson ninja-build:ninja pkgconf:pkg-config dpkg-dev:dpkg-shlibdeps file:file
+    valgrind:valgrind meson:meson ninja-build:ninja dpkg-dev:dpkg-shlibdeps file:file
     $differential csmith:csmith libcsmith-dev fonts-dejavu-core sound-theme-freedesktop
-    clang-19:clang-19 libssl-dev libuv1-dev"
+    clang-19:clang-19 libuv1-dev $servers spin:spin gdb:gdb"
 bench="$tools g++:g++ clang-19:clang-19 libomp-19-dev libtbb-dev libuv1-dev cargo-web:cargo
-    librust-tokio-dev librust-rayon-dev"
+    librust-tokio-dev librust-rayon-dev $servers"
 
 case ${1:-} in
 build) wanted=$build ;;
