@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(coax VERSION 0.1.0 DESCRIPTION "async/await for C" LANGUAGES C)
 
-option(COAX_SANITIZE "Build everything with ASan and UBSan" OFF)
+set(COAX_SANITIZE OFF CACHE STRING "Build everything with ASan and UBSan (ON) or TSan (thread)")
 option(COAX_BUILD_PROGRAMS "Build the examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(COAX_BUILD_TESTS "Define the tests" ${PROJECT_IS_TOP_LEVEL})
 option(COAX_INSTALL "Define the install rules and packages" ${PROJECT_IS_TOP_LEVEL})
@@ -16,14 +16,18 @@ set(COAX_LINK_FLAGS -lpthread)
 set(COAX_DEFINITIONS "")
 
 # Optional back ends add to the two lists above.
+include(cmake/packages.cmake)
 include(cmake/liburing.cmake)
 
-set(COAX_SANITIZER_FLAGS -fsanitize=address,undefined -fno-sanitize-recover=all
-    -fno-omit-frame-pointer)
+set(sanitizers -fsanitize=address,undefined)
+if(COAX_SANITIZE STREQUAL thread)
+    set(sanitizers -fsanitize=thread)
+endif()
+set(COAX_SANITIZER_FLAGS ${sanitizers} -fno-sanitize-recover=all -fno-omit-frame-pointer)
 if(COAX_SANITIZE)
     add_compile_options(${COAX_SANITIZER_FLAGS})
     add_link_options(${COAX_SANITIZER_FLAGS})
-    list(APPEND COAX_LINK_FLAGS -fsanitize=address,undefined)
+    list(APPEND COAX_LINK_FLAGS ${sanitizers})
 endif()
 list(JOIN COAX_LINK_FLAGS " " COAX_LINK_LINE)
 
@@ -41,16 +45,13 @@ if(NOT COAX__HAS_URING IN_LIST COAX_DEFINITIONS)
     list(FILTER COAX_LIBRARY_SOURCES EXCLUDE REGEX "/uring\\.c$")
 endif()
 
-function(coax_add_runtime name)
-    add_library(${name} STATIC ${COAX_LIBRARY_SOURCES})
+function(coax_add_library name)
+    add_library(${name} STATIC ${ARGN})
     target_include_directories(${name}
         PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:include>"
         PRIVATE "${PROJECT_SOURCE_DIR}/src")
-    target_compile_definitions(${name} PRIVATE ${COAX_DEFINITIONS})
     # Position-independent for shared libraries, at no cost to programs.
     target_compile_options(${name} PRIVATE -fno-semantic-interposition -ftls-model=initial-exec)
-    target_link_libraries(${name} INTERFACE ${COAX_LINK_FLAGS})
-    target_link_options(${name} INTERFACE "LINKER:--export-dynamic-symbol=coax_*")
     set_target_properties(${name} PROPERTIES
         POSITION_INDEPENDENT_CODE ON
         C_VISIBILITY_PRESET default
@@ -58,32 +59,29 @@ function(coax_add_runtime name)
     coax_translate(${name})
 endfunction()
 
+function(coax_add_runtime name)
+    coax_add_library(${name} ${COAX_LIBRARY_SOURCES})
+    target_compile_definitions(${name} PRIVATE ${COAX_DEFINITIONS})
+    target_link_libraries(${name} INTERFACE ${COAX_LINK_FLAGS})
+    target_link_options(${name} INTERFACE "LINKER:--export-dynamic-symbol=coax_*")
+endfunction()
+
 coax_add_runtime(coax)
 add_library(coax::coax ALIAS coax)
 
-# folder/NAME.c becomes the program folder/NAME and the target folder-NAME.
-function(coax_add_programs folder)
-    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
-    foreach(source IN LISTS sources)
-        get_filename_component(name "${source}" NAME_WE)
-        add_executable(${folder}-${name} "${source}")
-        target_link_libraries(${folder}-${name} PRIVATE coax)
-        target_compile_options(${folder}-${name} PRIVATE ${ARGN})
-        set_target_properties(${folder}-${name} PROPERTIES
-            OUTPUT_NAME ${name}
-            RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}")
-    endforeach()
-endfunction()
+include(cmake/clients.cmake)
 
 if(COAX_BUILD_PROGRAMS)
-    coax_add_programs(examples)
-    coax_add_programs(bench -O2 -falign-functions=64)
-    target_compile_options(bench-echo PRIVATE -O3) # as its peers are
+    include(cmake/programs.cmake)
 endif()
 
 if(COAX_BUILD_TESTS AND NOT CMAKE_CROSSCOMPILING)
     enable_testing()
     add_subdirectory(tests)
+    coax_instrument_clients(sanitized ${COAX_SANITIZER_FLAGS})
+    if(TARGET coax_tsan)
+        coax_instrument_clients(tsan -fsanitize=thread)
+    endif()
 endif()
 
 if(COAX_INSTALL)

@@ -3,7 +3,11 @@
 include(CMakePackageConfigHelpers)
 
 install(PROGRAMS "${COAXCC}" DESTINATION bin)
-install(TARGETS coax EXPORT coax-targets ARCHIVE DESTINATION lib)
+install(TARGETS coax ${COAX_CLIENTS} EXPORT coax-targets ARCHIVE DESTINATION lib)
+foreach(client IN LISTS COAX_CLIENTS)
+    install(FILES "${PROJECT_BINARY_DIR}/lib/coax/${client}.link" DESTINATION lib/coax)
+    install(FILES "${PROJECT_BINARY_DIR}/${client}.pc" DESTINATION lib/pkgconfig)
+endforeach()
 install(DIRECTORY include/ DESTINATION include)
 install(FILES share/clang-format.yaml DESTINATION share/coax)
 install(FILES LICENSE DESTINATION share/doc/coax)

@@ -33,6 +33,7 @@ def project_files(paths: list[Path]) -> list[str]:
 def c_flags(name: str, build: Path) -> list[str]:
     flags = (ROOT / "compile_flags.txt").read_text().split()
     flags += ["-D" + line for line in (build / "definitions.txt").read_text().splitlines()]
+    flags += filter(None, (build / "includes.rsp").read_text().splitlines())
     local = (ROOT / name).with_name("lint-flags.txt")
     return flags + (local.read_text().split() if local.exists() else [])
 

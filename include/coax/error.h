@@ -2,7 +2,18 @@
 #ifndef COAX_ERROR_H
 #define COAX_ERROR_H
 
+#include <coax/errors/dns.h>
+#include <coax/errors/redis.h>
+#include <coax/errors/sql.h>
+#include <coax/errors/tls.h>
 #include <coax/keywords.h>
+
+/* Each entry is a name, a number and a text. Like errno values they are positive, and are returned
+ * negated: -COAX_EDNS_NOT_FOUND. */
+#define COAX__ERRORS(X)                                                                            \
+    COAX__DNS_ERRORS(X) COAX__TLS_ERRORS(X) COAX__SQL_ERRORS(X) COAX__REDIS_ERRORS(X)
+#define COAX__ERROR_CONSTANT(name, number, text) name = (number),
+enum { COAX__ERRORS(COAX__ERROR_CONSTANT) };
 
 /* Returns: a description of the error, which the caller must not change or free.
  * Threads: any. */

@@ -11,8 +11,15 @@
 
 enum { LOG_LINE_SIZE = 1024 };
 
+#define RETURN_TEXT(name, number, text)                                                            \
+    case name: return text;
+
 const char *coax_strerror(int error) {
-    return strerror(error < 0 && error != INT_MIN ? -error : error);
+    if (error < 0 && error != INT_MIN) error = -error;
+    switch (error) {
+        COAX__ERRORS(RETURN_TEXT)
+    default: return strerror(error);
+    }
 }
 
 void coax__log(const char *format, ...) {

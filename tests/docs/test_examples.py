@@ -1,7 +1,8 @@
 """In the manual, a C block that starts with #include is a whole file, and compiles cleanly."""
 import re
 
-from sandbox import ROOT, Sandbox
+from needs import require
+from sandbox import BUILD, ROOT, Sandbox
 
 
 def examples():
@@ -11,6 +12,13 @@ def examples():
             yield page, text.count("\n", 0, block.start(1)) + 1, block[1]
 
 
+def client_flags(code):
+    clients = [name for name in re.findall(r"#include <coax/(\w+)\.h>", code)
+               if (ROOT / "src/clients" / name).is_dir()]
+    require(*(BUILD / f"lib/libcoax-{name}.a" for name in clients))
+    return [f"-lcoax-{name}" for name in clients]
+
+
 class Examples(Sandbox):
     def test_examples_compile(self):
         found = list(examples())
@@ -18,5 +26,6 @@ class Examples(Sandbox):
         for page, line, code in found:
             with self.subTest(page=page.name, line=line):
                 self.write("example.c", f'#line {line} "{page}"\n{code}')
-                goal = [] if re.search(r"\bmain\(", code) else ["-c"]
-                self.coaxcc("-O2", "-Wall", "-Wextra", "-Werror", *goal, "example.c")
+                goal = client_flags(code) if re.search(r"\bmain\(", code) else ["-c"]
+                self.coaxcc("-O2", "-Wall", "-Wextra", "-Werror", f"@{BUILD}/includes.rsp",
+                            "example.c", *goal)

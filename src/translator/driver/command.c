@@ -155,6 +155,10 @@ const struct argument *command_last(const struct command *command, const char *p
     return NULL;
 }
 
+const char *command_library(const struct argument *argument) {
+    return argument->kind == ARGUMENT_OPTION ? operand_of(argument, "-l*") : NULL;
+}
+
 bool command_enables(const struct command *command, const char *on, const char *off) {
     const struct argument *last_on = command_last(command, on);
     const struct argument *last_off = command_last(command, off);

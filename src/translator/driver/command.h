@@ -56,6 +56,9 @@ void command_parse(struct command *command, const char *const *words, size_t cou
 /* Patterns are separated by spaces. Each is an option's name, or the start of one and '*'. */
 const struct argument *command_last(const struct command *command, const char *patterns);
 
+/* The NAME of -lNAME, or NULL for any other argument. */
+const char *command_library(const struct argument *argument);
+
 /* Whether `on` is given and no `off` comes after it. */
 bool command_enables(const struct command *command, const char *on, const char *off);
 

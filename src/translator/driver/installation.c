@@ -26,8 +26,46 @@ void installation_add_headers(struct words *words) {
     if (strcmp(directory, "/usr/include") != 0) WORDS_ADD(words, "-isystem", directory);
 }
 
+/* The file lists what the library needs, other clients included. */
+static const char *needs_path(const char *library) {
+    return installed_path(driver_format("lib/coax/%s.link", library));
+}
+
+static bool is_client(const char *library) {
+    return library && file_is_regular(needs_path(library));
+}
+
+bool installation_has_client(const struct argument *argument) {
+    return is_client(command_library(argument));
+}
+
+static void add_client(const char *library, struct words *words) {
+    WORDS_ADD(words, "-Xlinker", installed_path(driver_format("lib/lib%s.a", library)));
+    struct words needs = {0};
+    words_split(&needs, file_read(needs_path(library)).bytes);
+    for (size_t i = 0; i < needs.count; i++) {
+        const char *need = needs.items[i];
+        if (strncmp(need, "-l", 2) == 0 && is_client(need + 2)) add_client(need + 2, words);
+        else words_add(words, need);
+    }
+}
+
+/* They come last and as a group, so that the order of the user's flags does not matter. */
+static void add_clients(const struct command *command, struct words *words) {
+    struct words clients = {0};
+    for (size_t i = 0; i < command->argument_count; i++) {
+        const char *library = command_library(&command->arguments[i]);
+        if (is_client(library)) add_client(library, &clients);
+    }
+    if (!clients.count) return;
+    words_add(words, "-Wl,--start-group");
+    words_extend(words, clients.items, clients.count);
+    words_add(words, "-Wl,--end-group");
+}
+
 void installation_add_runtime(const struct command *command, struct words *words) {
     if (command_last(command, "-r")) return;
+    add_clients(command, words);
     WORDS_ADD(words, "-Xlinker", installed_path("lib/libcoax.a"));
     /* The program and each shared library carry the parts of the runtime that they use. Exported,
      * and not bound early even under -Bsymbolic, all copies resolve to the first one loaded. */

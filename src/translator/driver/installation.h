@@ -7,6 +7,10 @@
 
 void installation_add_headers(struct words *words);
 
+/* Whether the argument is -lcoax-NAME for a client of this installation, which
+ * installation_add_runtime links in its stead. */
+bool installation_has_client(const struct argument *argument);
+
 /* Adds nothing to a program that does not use coax. */
 void installation_add_runtime(const struct command *command, struct words *words);
 

@@ -127,6 +127,7 @@ static struct words remaining_arguments(const struct command *command) {
     const char *language = "none";
     for (size_t i = 0; i < command->argument_count; i++) {
         const struct argument *argument = &command->arguments[i];
+        if (installation_has_client(argument)) continue;
         words_extend(&words, argument->words, argument->word_count);
         if (argument->kind == ARGUMENT_OPTION || argument->kind == ARGUMENT_DONE) continue;
         if (strcmp(argument->language, language) != 0) WORDS_ADD(&words, "-x", argument->language);

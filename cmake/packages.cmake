@@ -1,0 +1,16 @@
+# coax_find_packages(PREFIX NAME...) is pkg_check_modules, which sets PREFIX_FOUND, PREFIX_LDFLAGS and
+# PREFIX_INCLUDE_DIRS, except that a cross build is not misled by the host's libraries.
+
+find_package(PkgConfig QUIET)
+include(CheckLinkerFlag)
+
+function(coax_find_packages prefix)
+    if(PKG_CONFIG_FOUND)
+        pkg_check_modules(${prefix} QUIET ${ARGN})
+    endif()
+    if(${prefix}_FOUND AND CMAKE_CROSSCOMPILING)
+        set(CMAKE_REQUIRED_QUIET ON)
+        check_linker_flag(C "${${prefix}_LDFLAGS}" ${prefix}_LINKS)
+        set(${prefix}_FOUND "${${prefix}_LINKS}" PARENT_SCOPE)
+    endif()
+endfunction()

@@ -1,0 +1,36 @@
+# The examples and benchmarks.
+
+# folder/NAME.c becomes the program folder/NAME and the target folder-NAME. It is linked with each
+# -lcoax-CLIENT that its text names, and left out if one of those is not built. A subfolder with a
+# CMakeLists.txt says for itself what it builds.
+function(coax_add_programs folder)
+    set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}")
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+    foreach(source IN LISTS sources)
+        file(READ "${source}" text)
+        string(REGEX MATCHALL "-lcoax-[a-z]+" clients "${text}")
+        list(TRANSFORM clients REPLACE "^-l" "")
+        set(missing ${clients})
+        list(REMOVE_ITEM missing ${COAX_CLIENTS} "")
+        if(missing)
+            continue()
+        endif()
+        get_filename_component(name "${source}" NAME_WE)
+        add_executable(${folder}-${name} "${source}")
+        target_link_libraries(${folder}-${name} PRIVATE ${clients} coax)
+        target_compile_options(${folder}-${name} PRIVATE ${ARGN})
+        set_target_properties(${folder}-${name} PROPERTIES OUTPUT_NAME ${name})
+    endforeach()
+
+    file(GLOB lists CONFIGURE_DEPENDS ${folder}/*/CMakeLists.txt)
+    foreach(list IN LISTS lists)
+        get_filename_component(subfolder "${list}" DIRECTORY)
+        get_filename_component(name "${subfolder}" NAME)
+        # Not in folder/NAME, which may be the program's own path.
+        add_subdirectory("${subfolder}" "${PROJECT_BINARY_DIR}/${folder}/${name}.dir")
+    endforeach()
+endfunction()
+
+coax_add_programs(examples)
+coax_add_programs(bench -O2 -falign-functions=64)
+target_compile_options(bench-echo PRIVATE -O3) # as its peers are
