@@ -23,6 +23,7 @@
 #include <coax/server.h>
 #include <coax/signals.h>
 #include <coax/stream.h>
+#include <coax/transport.h>
 #include <coax/udp.h>
 #include <coax/view.h>
 #include <coax/watch.h>

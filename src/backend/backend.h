@@ -21,6 +21,7 @@ enum coax__kind {
     COAX__PIPE,
     COAX__TERMINAL,
     COAX__FILE,
+    COAX__TRANSPORT, /* no back end sees it */
     COAX__LISTENER,
     COAX__WATCH,
 };

@@ -2,6 +2,7 @@
 #include "io/driver.h"
 
 #include "io/stream.h"
+#include "runtime/scheduler.h"
 
 #include <unistd.h>
 
@@ -13,7 +14,11 @@ static int64_t time_until(int64_t deadline) {
 
 static void end_turn(struct coax__driver *driver, int64_t deadline) {
     struct coax__io *io = (struct coax__io *)driver;
+    io->background.has_run = false;
+    if (io->background.ready.head) coax__run_background(&io->background);
     coax__release_held_output(io);
+    /* The deadline knows nothing of the timers that background tasks have just set. */
+    if (io->background.ready.head || io->background.has_run) deadline = 0;
     int64_t trim_at = coax__trim_buffers(&io->buffers);
     if (deadline > trim_at) deadline = trim_at;
     if (coax_has_waiters(&io->batch) || coax__thread_loop->ready.head) deadline = 0;
@@ -29,8 +34,15 @@ static void finish_sending(struct coax__io *io) {
     int64_t deadline = coax_now() + COAX__CLOSE_TIMEOUT_NS;
     io->is_ending = true;
     coax__release_held_output(io);
-    for (int64_t left; io->sends_in_flight && (left = time_until(deadline));)
-        io->backend->wait(io->backend, left);
+    for (int64_t left; io->sends_in_flight && (left = time_until(deadline));) {
+        bool has_tasks = io->background.scope.children;
+        /* Those may wait for a timer or for another thread, of which the back end knows nothing. */
+        if (!io->background.ready.head)
+            io->backend->wait(io->backend, has_tasks ? COAX_MILLISECOND : left);
+        if (has_tasks) coax__poll(coax__thread_loop);
+    }
+    /* Tasks that are abandoned can still be woken, so their loop has to stay. */
+    if (io->background.scope.children) coax__thread_loop->hand_stepped++;
 }
 
 static void end_io(struct coax__driver *driver) {
@@ -40,7 +52,7 @@ static void end_io(struct coax__driver *driver) {
     finish_sending(io);
     io->backend->close(io->backend);
     coax__empty_buffer_cache(&io->buffers);
-    coax__release(io, sizeof *io);
+    if (!io->background.scope.children) coax__release(io, sizeof *io);
 }
 
 int coax__start_io(void) {
@@ -59,6 +71,7 @@ int coax__start_io(void) {
         .process_id = getpid(),
     };
     coax__list_init(&io->held_streams);
+    coax__init_background(&io->background);
     loop->driver = &io->driver;
     return 0;
 }

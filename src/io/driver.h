@@ -3,6 +3,7 @@
 #define COAX_IO_DRIVER_H
 
 #include "backend/backend.h"
+#include "io/background.h"
 #include "io/buffer.h"
 #include "runtime/loop.h"
 
@@ -19,6 +20,7 @@ struct coax__io {
     coax__link held_streams;    /* whose output goes out when the turn ends */
     coax_waitlist batch;        /* tasks whose writes the next wait submits */
     struct coax__buffer_cache buffers;
+    struct coax__background background;
 };
 
 /* Starts this thread's I/O unless it has started. Returns 0 or an error. */

@@ -3,6 +3,8 @@
  * behind. */
 #include "io/stream.h"
 
+#include "io/transport.h"
+
 #include <string.h>
 
 enum {
@@ -18,6 +20,7 @@ void coax__end_input(coax_stream *s, int reason) {
         reason = extra->output_error;
     if (!extra->input_end) extra->input_end = reason;
     coax_wake_all(&s->handle.waiters, 0);
+    if (extra->transport) coax__interrupt_transport_read(s);
 }
 
 static int input_end(const coax_stream *s) {
@@ -40,7 +43,7 @@ bool coax__on_received(struct coax__handle *stream, const void *bytes, ptrdiff_t
 
 /* Returns the number of bytes, or 0 if there are none now. */
 COAX__INLINE size_t receive(coax_stream *s, void *buffer, size_t capacity) {
-    if (input_end(s)) return 0;
+    if (s->handle.closed || (s->extra && (s->extra->input_end || s->extra->transport))) return 0;
     struct coax__backend *backend = coax__this_backend();
     ptrdiff_t result = backend->receive(backend, &s->handle, buffer, capacity);
     if (result > 0) {
@@ -99,9 +102,17 @@ static bool fill_now(coax_stream *s) {
     return false;
 }
 
+static co_async int fill_from_transport(coax_stream *s) {
+    co_try co_await coax__read_transport(s, NULL, 0);
+    return 0;
+}
+
 /* For when there was nothing to receive. */
 static co_async int coax__await_input(coax_stream *s) {
-    co_try input_end(s);
+    if (s->extra || s->handle.closed) {
+        co_try input_end(s);
+        if (coax__has_transport(s)) return co_await fill_from_transport(s);
+    }
     return co_await coax_wait(&s->handle.waiters, NULL);
 }
 
@@ -136,6 +147,11 @@ co_async ptrdiff_t coax_read(coax_stream *s, void *buf, size_t capacity) {
     for (;;) {
         size_t size = read_now(s, buf, capacity);
         if (size) return (ptrdiff_t)size;
+        if (coax__has_transport(s) && capacity >= BULK_SIZE && !input_end(s)) {
+            ptrdiff_t result = co_await coax__read_transport(s, buf, capacity);
+            if (result) return result;
+            continue;
+        }
         int error = co_await coax__await_input(s);
         if (error) return error == -ENODATA ? 0 : coax__unless_closed(&s->handle, error);
     }

@@ -6,16 +6,19 @@
 
 static co_async int write_pieces(coax_stream *s, struct coax__source *source) {
     uint64_t size = source->left;
+    /* A transport is never given a task's memory, so all goes by way of the output. */
+    bool is_direct = !coax__has_transport(s);
+    size_t piece_size = is_direct ? COAX__SMALL_WRITE_MAX : COAX__KEPT_OUTPUT_MAX;
     while (source->left) {
         uint64_t left = source->left;
-        int error = source->send(source, &s->handle);
-        coax__charge_for((size_t)(left - source->left));
+        int error = is_direct ? source->send(source, &s->handle) : -EAGAIN;
         if (coax__is_disconnection(error)) coax__fail_output(s, error);
         /* A small rest is taken at once, which is also what keeps a small write whole. */
         if (error == -EAGAIN || (!error && source->left && source->left <= COAX__SMALL_WRITE_MAX)) {
-            error = source->copy(source, &s->extra->output, COAX__SMALL_WRITE_MAX);
+            error = source->copy(source, &s->extra->output, piece_size);
             coax__push_output(s);
         }
+        coax__charge_for((size_t)(left - source->left));
         s->extra->midway = source->left && source->left < size;
         if (error) return error;
         if (!source->left) break;

@@ -26,10 +26,10 @@ int coax_set_option(coax_stream *s, coax_option option, int64_t value) {
     coax__check_loop(&s->handle);
     if (value < 0) return -EINVAL;
     switch (option) {
-    case COAX_READ_LIMIT: coax__lasting_extra(s)->read_limit = to_size(value); return 0;
-    case COAX_SEND_LIMIT: coax__lasting_extra(s)->send_limit = to_size(value); return 0;
-    case COAX_DROP_WHEN_FULL: coax__lasting_extra(s)->drops_when_full = value; return 0;
-    case COAX_CLOSE_TIMEOUT: coax__lasting_extra(s)->close_timeout_ns = value; return 0;
+    case COAX_READ_LIMIT: coax__lasting_extra(s)->options.read_limit = to_size(value); return 0;
+    case COAX_SEND_LIMIT: coax__lasting_extra(s)->options.send_limit = to_size(value); return 0;
+    case COAX_DROP_WHEN_FULL: coax__lasting_extra(s)->options.drops_when_full = value; return 0;
+    case COAX_CLOSE_TIMEOUT: coax__lasting_extra(s)->options.close_timeout_ns = value; return 0;
     case COAX_NO_DELAY: return set_kernel_option(s, IPPROTO_TCP, TCP_NODELAY, value);
     case COAX_KEEP_ALIVE: return set_keep_alive(s, value);
     case COAX_KERNEL_SEND_BUFFER: return set_kernel_option(s, SOL_SOCKET, SO_SNDBUF, value);

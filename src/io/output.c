@@ -3,6 +3,7 @@
 #include "io/stream.h"
 
 #include "backend/direct.h"
+#include "io/transport.h"
 
 static void stop_holding(struct coax__stream_extra *extra) {
     if (!extra->in_held.next) return;
@@ -46,22 +47,23 @@ void coax__start_sending(coax_stream *s) {
     struct coax__io *io = coax__this_io();
     struct coax__stream_extra *extra = s->extra;
     stop_holding(extra);
-    int error = io->backend->start_send(io->backend, &s->handle, coax__view_of(extra->output));
-    if (error) {
-        coax__fail_output(s, error);
-        return;
-    }
     extra->sending = true;
     io->sends_in_flight++;
+    if (extra->transport) {
+        coax__start_transport_write(s);
+        return;
+    }
+    int error = io->backend->start_send(io->backend, &s->handle, coax__view_of(extra->output));
+    if (error) coax__on_sent(&s->handle, error);
 }
 
 void coax__push_output(coax_stream *s) {
     struct coax__stream_extra *extra = s->extra;
-    if (extra->sending) return;
+    if (extra->sending || extra->is_moving) return;
     stop_holding(extra);
     while (extra->output) {
         coax_view bytes = coax__view_of(extra->output);
-        ptrdiff_t result = coax__send_now(&s->handle, bytes.data, bytes.size);
+        ptrdiff_t result = extra->transport ? -EAGAIN : coax__send_now(&s->handle, bytes.data, bytes.size);
         if (result == -EAGAIN) {
             coax__start_sending(s);
             return;
@@ -82,9 +84,9 @@ void coax__on_sent(struct coax__handle *stream, ptrdiff_t result) {
 }
 
 void coax__release_held_output(struct coax__io *io) {
-    for (coax__link *link = io->held_streams.next; link != &io->held_streams;) {
-        coax_stream *s = ((struct coax__stream_extra *)link)->stream;
-        link = link->next;
+    /* A layer's output may join the list, as that of the stream below. */
+    while (coax__has_entries(&io->held_streams)) {
+        coax_stream *s = ((struct coax__stream_extra *)io->held_streams.next)->stream;
         if (io->backend->batches_sends && coax__is_socket(&s->handle)) coax__start_sending(s);
         else coax__push_output(s);
     }

@@ -13,7 +13,7 @@ static void disconnect(coax_stream *s) {
 
 int coax_send(coax_stream *s, const void *message, size_t size) {
     coax__check_loop(&s->handle);
-    size_t limit = s->extra ? s->extra->send_limit : COAX__DEFAULT_LIMIT;
+    size_t limit = s->extra ? s->extra->options.send_limit : COAX__DEFAULT_LIMIT;
     if (size > limit) return -EMSGSIZE;
     /* Bytes that are only being held say nothing about the peer. */
     if (queued_size(s) > limit - size || queued_size(s) >= COAX__KEPT_OUTPUT_MAX)
@@ -21,7 +21,7 @@ int coax_send(coax_stream *s, const void *message, size_t size) {
     co_try coax__write_refusal(s);
     if (!size) return 0;
     if (queued_size(s) > limit - size) {
-        if (!s->extra->drops_when_full) disconnect(s);
+        if (!s->extra->options.drops_when_full) disconnect(s);
         return -ENOBUFS;
     }
     struct coax__stream_extra *extra = coax__extra(s);

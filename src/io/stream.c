@@ -2,6 +2,7 @@
 #include "io/stream.h"
 
 #include "backend/direct.h"
+#include "io/transport.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -22,9 +23,9 @@ void coax__free_stream(coax_stream *s) {
 
 struct coax__stream_extra *coax__add_extra(coax_stream *s) {
     static const struct coax__stream_extra as_new = {
-        .read_limit = COAX__DEFAULT_LIMIT,
-        .send_limit = COAX__DEFAULT_LIMIT,
-        .close_timeout_ns = COAX__CLOSE_TIMEOUT_NS,
+        .options.read_limit = COAX__DEFAULT_LIMIT,
+        .options.send_limit = COAX__DEFAULT_LIMIT,
+        .options.close_timeout_ns = COAX__CLOSE_TIMEOUT_NS,
     };
     s->extra = coax__take_block(sizeof *s->extra);
     *s->extra = as_new;
@@ -35,7 +36,6 @@ struct coax__stream_extra *coax__add_extra(coax_stream *s) {
 int coax_descriptor(const coax_stream *s) { return s->handle.descriptor; }
 
 static int end_write_side(coax_stream *s) {
-    if (s->extra->output_ended) return 0;
     coax__lasting_extra(s)->output_ended = true;
     int descriptor = s->handle.descriptor;
     if (coax__is_socket(&s->handle)) return coax__int_or_errno(shutdown(descriptor, SHUT_WR));
@@ -46,6 +46,14 @@ static int end_write_side(coax_stream *s) {
     return 0;
 }
 
+static co_async int end_transport_output(coax_stream *s) {
+    /* Nothing may be sent meanwhile, since it would come after the end. */
+    s->extra->output_ended = true;
+    int error = co_await coax__flush_transport(s, true);
+    if (error) s->extra->output_ended = false;
+    return error;
+}
+
 static co_async int flush(coax_stream *s, bool ends_write_side) {
     coax__add_user(&s->handle);
     co_defer coax__leave_stream(s);
@@ -53,7 +61,10 @@ static co_async int flush(coax_stream *s, bool ends_write_side) {
     co_try co_await coax__take_turn(s);
     co_defer coax__pass_turn(s);
     do { co_try co_await coax__drain(s); } while (ends_write_side && coax__admit_sent_messages(s));
-    return ends_write_side ? end_write_side(s) : 0;
+    if (s->extra->output_ended) return 0;
+    if (!coax__has_transport(s)) return ends_write_side ? end_write_side(s) : 0;
+    if (ends_write_side) return co_await end_transport_output(s);
+    return co_await coax__flush_transport(s, false);
 }
 
 co_async int coax_flush(coax_stream *s) { return co_await flush(s, false); }
@@ -69,14 +80,15 @@ static void turn_writers_away(coax_stream *s) {
 
 static co_async void drain_in_time(coax_stream *s) {
     co_shield {
-        co_timeout (s->extra->close_timeout_ns) { co_await coax__drain(s); }
+        co_timeout (s->extra->options.close_timeout_ns) { co_await coax__drain(s); }
     }
     if (s->extra->output) coax__fail_output(s, -ETIMEDOUT);
 }
 
 void coax__hurry_close(coax_stream *s) {
-    coax__lasting_extra(s)->close_timeout_ns = 0;
-    if (s->handle.closed) coax_wake_all(&s->extra->drained, -ETIMEDOUT);
+    coax__lasting_extra(s)->options.close_timeout_ns = 0;
+    if (coax__has_transport(s)) coax__hurry_transport_close(s);
+    else if (s->handle.closed) coax_wake_all(&s->extra->drained, -ETIMEDOUT);
 }
 
 /* Closing a socket with input unread resets it, which destroys the output that has not left. */
@@ -107,7 +119,8 @@ co_async int coax_close(coax_stream *s) {
         s->extra->stays = true;
         turn_writers_away(s);
         coax__push_output(s);
-        if (s->extra->output) co_await drain_in_time(s);
+        if (coax__has_transport(s)) co_await coax__close_transport(s);
+        else if (s->extra->output) co_await drain_in_time(s);
     }
     if (coax__is_socket(&s->handle)) prepare_socket_for_close(s);
     coax__close_descriptor(&s->handle);

@@ -11,6 +11,12 @@ enum {
     COAX__KEPT_OUTPUT_MAX = 64 * 1024,
 };
 
+struct coax__stream_options {
+    size_t read_limit, send_limit;
+    int64_t close_timeout_ns;
+    bool drops_when_full;
+};
+
 /* What an idle stream does without. It is borrowed when first needed, and given back whenever it is
  * as new again. So across a call or an await, only s->extra can be trusted to point to it. */
 struct coax__stream_extra {
@@ -19,13 +25,14 @@ struct coax__stream_extra {
     struct coax__buffer *output;
     struct coax__buffer *after_turn; /* what coax_send was given during a writer's turn */
     coax_waitlist next_writers, drained;
-    size_t read_limit, send_limit;
-    int64_t close_timeout_ns;
+    struct coax__transport *transport; /* NULL for a descriptor */
+    struct coax__stream_options options;
     int input_end;    /* 0; -ENODATA once the peer has finished; or an error */
     int output_error; /* for good */
     bool sending;     /* the back end has the first buffer of the output */
     bool turn_taken, midway;
-    bool output_ended, drops_when_full;
+    bool output_ended;
+    bool is_moving; /* below a layer, so no send may start */
     bool is_blocking; /* O_NONBLOCK is not ours to set */
     bool stays;       /* something in it is not as new, and never will be */
 };
@@ -58,6 +65,15 @@ static inline struct coax__stream_extra *coax__lasting_extra(coax_stream *s) {
 
 static inline void coax__leave_stream(coax_stream *s) {
     if (coax__remove_user(&s->handle)) coax__free_stream(s);
+}
+
+static inline bool coax__has_transport(const coax_stream *s) {
+    return s->handle.kind == COAX__TRANSPORT;
+}
+
+/* Whether a result is the running task's cancellation, and not a connection that timed out. */
+static inline bool coax__is_cancellation(ptrdiff_t result) {
+    return (result == -ECANCELED || result == -ETIMEDOUT) && result == coax_cancelled();
 }
 
 /* Whether a failed send means that the connection is lost, in both directions. */

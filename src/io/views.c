@@ -6,7 +6,7 @@
 #include <string.h>
 
 static size_t read_limit(const coax_stream *s) {
-    return s->extra ? s->extra->read_limit : COAX__DEFAULT_LIMIT;
+    return s->extra ? s->extra->options.read_limit : COAX__DEFAULT_LIMIT;
 }
 
 /* The result of a read that coax__fill failed. */

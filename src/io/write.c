@@ -93,7 +93,10 @@ static int dispatch_output(coax_stream *s) {
         coax__start_sending(s);
         return IN_BATCH;
     } else {
+        size_t unanswered = coax__this_io()->requests_unanswered;
         coax__push_output(s);
+        /* The stream below a layer has joined. */
+        if (coax__this_io()->requests_unanswered < unanswered) return IN_BATCH;
     }
     return coax__output_status(s);
 }

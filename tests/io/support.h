@@ -97,7 +97,7 @@ static inline bool has_ipv6(void) {
     return !error;
 }
 
-static inline co_async struct pair open_pair(enum transport transport) {
+static inline co_async struct pair open_bare_pair(enum transport transport) {
     struct pair pair;
     if (transport == UNIX || transport == PIPE) {
         int ends[2];
@@ -109,6 +109,15 @@ static inline co_async struct pair open_pair(enum transport transport) {
     CHECK_EQ(0, co_await coax_connect(&pair.near, address.text));
     CHECK_EQ(0, co_await coax_accept(listener, &pair.far));
     coax_listener_close(listener);
+    return pair;
+}
+
+/* Set this to run a check through layers. */
+static co_async void (*add_layers)(struct pair pair);
+
+static inline co_async struct pair open_pair(enum transport transport) {
+    struct pair pair = co_await open_bare_pair(transport);
+    if (add_layers) co_await add_layers(pair);
     return pair;
 }
 

@@ -1,0 +1,196 @@
+/* Streams over a coax_transport. Each call of the transport runs in a scope of its own, so that a
+ * close can cancel it, and then wait until the transport's state is no longer in use. */
+#include "io/transport.h"
+
+enum call { READING, WRITING, FLUSHING, CLOSING, CALL_COUNT };
+
+enum { READ_SIZE = 64 * 1024 };
+
+struct coax__transport {
+    const coax_transport *functions;
+    void *state;
+    coax_stream *stream; /* changes when a layer is added */
+    coax_stream *below;  /* of a layer */
+    coax_scope *calls[CALL_COUNT];
+    coax_waitlist closer;
+};
+
+static void attach(coax_stream *s, const coax_transport *functions, void *state,
+                   coax_stream *below) {
+    struct coax__transport *self = coax__take_block(sizeof *self);
+    *self = (struct coax__transport){
+        .functions = functions, .state = state, .stream = s, .below = below};
+    coax__lasting_extra(s)->transport = self;
+    s->handle.kind = COAX__TRANSPORT;
+}
+
+int coax_stream_open(coax_stream **out, const coax_transport *transport, void *state,
+                     int descriptor) {
+    *out = NULL;
+    co_try coax__start_io();
+    *out = coax__new_stream(descriptor, COAX__TRANSPORT);
+    attach(*out, transport, state, NULL);
+    return 0;
+}
+
+/* The back end knows a stream by its address, so it has to let go first. */
+static coax_stream *move_to_new_stream(coax_stream *s) {
+    struct coax__stream_extra *extra = coax__extra(s);
+    extra->is_moving = true;
+    if (!extra->transport) coax__detach(&s->handle);
+    extra->is_moving = false;
+
+    coax_stream *moved = coax__new_stream(s->handle.descriptor, s->handle.kind);
+    moved->input = s->input;
+    moved->extra = extra;
+    s->input = NULL;
+    extra->stream = moved;
+    if (extra->transport) extra->transport->stream = moved;
+
+    struct coax__stream_options defaults = coax__add_extra(s)->options;
+    s->extra->options = extra->options;
+    extra->options = defaults;
+    coax__push_output(moved);
+    return moved;
+}
+
+int coax_add_layer(coax_stream *s, const coax_transport *layer, void *state, coax_stream **below) {
+    coax__check_loop(&s->handle);
+    if (s->handle.reading || (s->extra && s->extra->turn_taken)) return -EBUSY;
+    *below = move_to_new_stream(s);
+    attach(s, layer, state, *below);
+    return 0;
+}
+
+void *coax_transport_state(const coax_stream *s, const coax_transport *transport) {
+    for (; s && coax__has_transport(s); s = s->extra->transport->below)
+        if (s->extra->transport->functions == transport) return s->extra->transport->state;
+    return NULL;
+}
+
+static void end_call(struct coax__transport *self, enum call call) {
+    self->calls[call] = NULL;
+    if (coax_has_waiters(&self->closer)) coax_wake_all(&self->closer, 0);
+}
+
+static void cancel_call(const struct coax__transport *self, enum call call) {
+    if (self && self->calls[call]) coax_cancel(self->calls[call]);
+}
+
+static co_async void await_end_of(struct coax__transport *self, enum call call) {
+    co_shield {
+        while (self->calls[call]) co_await coax_wait(&self->closer, NULL);
+    }
+}
+
+/* Reading */
+
+static co_async ptrdiff_t read_into_input(struct coax__transport *self) {
+    coax_stream *s = self->stream;
+    struct coax__buffer *piece = coax__new_buffer(READ_SIZE);
+    ptrdiff_t size = co_await self->functions->read(self->state, piece->bytes, READ_SIZE);
+    if (size > 0 && !s->handle.closed) piece->end = (size_t)size;
+    if (!s->input && piece->end >= READ_SIZE / 4) {
+        s->input = piece;
+        return size;
+    }
+    coax__append(&s->input, coax__view_of(piece));
+    coax__drop_buffer(&piece);
+    return size;
+}
+
+co_async ptrdiff_t coax__read_transport(coax_stream *s, void *buffer, size_t capacity) {
+    struct coax__transport *self = s->extra->transport;
+    const coax_transport *functions = self->functions;
+    if (!functions->read) return -EBADF;
+    ptrdiff_t result = 0;
+    bool was_cancelled;
+    co_scope {
+        self->calls[READING] = co_this_scope;
+        if (functions->await_input) result = co_await functions->await_input(self->state);
+        if (result >= 0 && buffer) result = co_await functions->read(self->state, buffer, capacity);
+        else if (result >= 0) result = co_await read_into_input(self);
+        was_cancelled = coax__is_cancellation(result);
+    }
+    end_call(self, READING);
+    if (s->handle.closed) return -EBADF;
+    if (was_cancelled) return coax_cancelled();
+    if (result == -EAGAIN && functions->await_input) return co_await coax__checkpoint(&s->handle);
+    if (result <= 0) {
+        coax__end_input(s, result ? (int)result : -ENODATA);
+        return 0;
+    }
+    coax__charge_for((size_t)result);
+    return result;
+}
+
+void coax__interrupt_transport_read(coax_stream *s) { cancel_call(s->extra->transport, READING); }
+
+/* Writing */
+
+static co_async void write_output(struct coax__transport *self) {
+    coax_view bytes = coax__view_of(self->stream->extra->output);
+    int error = -EBADF;
+    co_scope {
+        self->calls[WRITING] = co_this_scope;
+        if (self->functions->write)
+            error = co_await self->functions->write(self->state, bytes.data, bytes.size);
+    }
+    end_call(self, WRITING);
+    coax__on_sent(&self->stream->handle, error < 0 ? error : (ptrdiff_t)bytes.size);
+}
+
+void coax__start_transport_write(coax_stream *s) {
+    struct coax__transport *self = s->extra->transport;
+    coax__start_in_background(&coax__this_io()->background, co_task(write_output(self)));
+}
+
+co_async int coax__flush_transport(coax_stream *s, bool ends_write_side) {
+    struct coax__transport *self = s->extra->transport;
+    co_async int (*step)(void *) =
+        ends_write_side ? self->functions->shutdown : self->functions->flush;
+    if (!step) return 0;
+    int error;
+    co_scope {
+        self->calls[FLUSHING] = co_this_scope;
+        error = co_await step(self->state);
+        if (error < 0 && !coax__is_cancellation(error)) coax__fail_output(s, error);
+    }
+    end_call(self, FLUSHING);
+    return coax__unless_closed(&s->handle, error);
+}
+
+/* Closing */
+
+static co_async void drain_and_close(coax_stream *s) {
+    struct coax__transport *self = s->extra->transport;
+    co_await await_end_of(self, FLUSHING);
+    co_await coax__drain(s);
+    if (s->extra->output) coax__fail_output(s, -ETIMEDOUT);
+    cancel_call(self, WRITING);
+    co_await await_end_of(self, WRITING);
+    co_await await_end_of(self, READING);
+    if (!self->functions->close) return;
+    int error = co_await self->functions->close(self->state, s->extra->output_error);
+    if (error < 0) coax__fail_output(s, error);
+}
+
+co_async void coax__close_transport(coax_stream *s) {
+    struct coax__transport *self = s->extra->transport;
+    cancel_call(self, READING);
+    cancel_call(self, FLUSHING);
+    co_shield {
+        co_timeout (s->extra->options.close_timeout_ns) {
+            self->calls[CLOSING] = co_this_scope;
+            co_await drain_and_close(s);
+        }
+    }
+    coax__give_block(self, sizeof *self);
+    s->extra->transport = NULL;
+    s->handle.descriptor = -1;
+}
+
+void coax__hurry_transport_close(coax_stream *s) {
+    struct coax__transport *self = s->extra->transport;
+    if (self && self->calls[CLOSING]) coax_set_deadline(self->calls[CLOSING], 0);
+}
