@@ -63,7 +63,8 @@ void coax__push_output(coax_stream *s) {
     stop_holding(extra);
     while (extra->output) {
         coax_view bytes = coax__view_of(extra->output);
-        ptrdiff_t result = extra->transport ? -EAGAIN : coax__send_now(&s->handle, bytes.data, bytes.size);
+        ptrdiff_t result =
+            extra->transport ? -EAGAIN : coax__send_now(&s->handle, bytes.data, bytes.size);
         if (result == -EAGAIN) {
             coax__start_sending(s);
             return;

@@ -32,7 +32,7 @@ struct coax__stream_extra {
     bool sending;     /* the back end has the first buffer of the output */
     bool turn_taken, midway;
     bool output_ended;
-    bool is_moving; /* below a layer, so no send may start */
+    bool is_moving;   /* below a layer, so no send may start */
     bool is_blocking; /* O_NONBLOCK is not ours to set */
     bool stays;       /* something in it is not as new, and never will be */
 };
