@@ -11,8 +11,7 @@
 
 enum { PATH_OFFSET = offsetof(struct sockaddr_un, sun_path) };
 
-/* Returns the number, or -EINVAL. */
-static int parse_number(const char *text, int max) {
+int coax__parse_number(const char *text, int max) {
     int64_t number = 0;
     do {
         if (*text < '0' || *text > '9') return -EINVAL;
@@ -39,7 +38,7 @@ static int parse_ipv6(struct coax__address *out, char *host, uint16_t port) {
     char *zone = strchr(host, '%');
     if (zone) {
         *zone++ = '\0';
-        int index = parse_number(zone, INT32_MAX);
+        int index = coax__parse_number(zone, INT32_MAX);
         out->ipv6.sin6_scope_id = index < 0 ? if_nametoindex(zone) : (uint32_t)index;
         if (!out->ipv6.sin6_scope_id) return -ENODEV;
     }
@@ -62,7 +61,7 @@ int coax__parse_address(struct coax__address *out, const char *text) {
     const char *colon = strrchr(text, ':');
     size_t size = colon ? (size_t)(colon - text) : 0;
     if (!size || size >= sizeof host) return -EINVAL;
-    uint16_t port = (uint16_t)co_try parse_number(colon + 1, UINT16_MAX);
+    uint16_t port = (uint16_t)co_try coax__parse_number(colon + 1, UINT16_MAX);
     memcpy(host, text, size);
     host[size] = '\0';
     if (host[0] != '[' || host[size - 1] != ']') return parse_ipv4(out, host, port);

@@ -22,6 +22,9 @@ struct coax__address {
 
 /* address.c */
 
+/* Takes only digits. Returns the number, or -EINVAL. */
+int coax__parse_number(const char *text, int max);
+
 int coax__parse_address(struct coax__address *out, const char *text);
 int coax__format_address(coax_address *out, const struct coax__address *address);
 
