@@ -14,6 +14,7 @@
 
 #include <coax/channel.h>
 #include <coax/jobs.h>
+#include <coax/loops.h>
 #include <coax/select.h>
 #include <coax/sync.h>
 #include <coax/ticker.h>
