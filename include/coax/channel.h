@@ -7,10 +7,13 @@
  * Items are copied, and arrive in order. Tasks that wait are served first come, first served. The
  * macros check the item's type and evaluate each argument once.
  *
- * Threads: a channel belongs to one thread. */
+ * Threads: one from coax_channel_new belongs to the first thread that uses it, and use by another
+ * aborts with a message; any may make it, or free it once it is idle. One from
+ * coax_channel_new_shared is for any threads at once. */
 #ifndef COAX_CHANNEL_H
 #define COAX_CHANNEL_H
 
+#include <coax/abi_owner.h>
 #include <coax/await.h>
 
 /* A channel of T, which is any complete type but an array. It is an opaque pointer, shaped only so
@@ -22,6 +25,12 @@
  * Returns:   never NULL; the out-of-memory handler deals with failure.
  * Ownership: the caller's, until coax_channel_free. */
 #define coax_channel_new(T, capacity) ((coax_channel(T))coax__new_channel(sizeof(T), capacity))
+
+/* The same for a channel between threads. A receiver sees all that the sender wrote before sending.
+ * Ownership: free it only when other threads have finished with it. A send counts as finished once
+ *            its item has been received, and a close once it has given somebody -EPIPE. */
+#define coax_channel_new_shared(T, capacity)                                                       \
+    ((coax_channel(T))coax__new_shared_channel(sizeof(T), capacity))
 
 /* Sends a value, waiting while the channel is full.
  * Returns:   0; -EPIPE if the channel is closed first; -ECANCELED or -ETIMEDOUT.
@@ -43,6 +52,14 @@
 #define coax_channel_try_send(channel, ...) COAX__WITH_ITEM(coax__try_send, channel, __VA_ARGS__)
 #define coax_channel_try_receive(channel, out)                                                     \
     coax__try_get(COAX__CHANNEL(channel), COAX__ITEM_PLACE(channel, out))
+
+/* The same for plain threads and co_offload blocks, which they block. Only a close ends the wait.
+ * Returns: 0; -EPIPE; -EDEADLK inside a task, or instead of waiting on a channel that is not
+ *          shared; or why the thread's loop could not start. */
+#define coax_channel_send_blocking(channel, ...)                                                   \
+    COAX__WITH_ITEM(coax__send_blocking, channel, __VA_ARGS__)
+#define coax_channel_receive_blocking(channel, out)                                                \
+    coax__receive_blocking(COAX__CHANNEL(channel), COAX__ITEM_PLACE(channel, out))
 
 /* Fails all sends, those that wait included. The items in the channel can still be received.
  * Closing again, or closing NULL, does nothing. */
@@ -79,11 +96,14 @@ typedef struct coax__channel {
      * count > receive_above. If that is 0, the channel is open and no sender waits. */
     size_t send_below, receive_above;
     size_t item_size;
+    coax__owner owner; /* a shared channel has none, so the inline paths pass it on */
+    const struct coax__sharing *shared;
     uint32_t random;
     _Bool closed;
     coax__line senders, receivers;
     coax__link close_cases;
-    coax__link boxes; /* of sends that have not begun */
+    coax__link boxes;              /* of sends that have not begun */
+    struct coax__selection *woken; /* to be told when a shared channel is unlocked */
     char items[];
 } coax__channel;
 
@@ -94,10 +114,13 @@ typedef struct coax__parcel {
 } coax__parcel;
 
 void *coax__new_channel(size_t item_size, size_t capacity);
+void *coax__new_shared_channel(size_t item_size, size_t capacity);
 void coax__close_channel(coax__channel *channel);
 void coax__free_channel(coax__channel *channel);
 int coax__try_put(coax__channel *channel, const void *item);
 int coax__try_get(coax__channel *channel, void *out);
+int coax__send_blocking(coax__channel *channel, const void *item, size_t size);
+int coax__receive_blocking(coax__channel *channel, void *out);
 void *coax__box_item(coax__channel *channel, const void *item);
 co_async int coax__put_box(coax__channel *channel, void *content);
 co_async int coax__put(coax__channel *channel, void *content);
@@ -156,14 +179,20 @@ COAX__INLINE void *coax__serve_task(coax__line *line) {
     return data;
 }
 
+COAX__INLINE _Bool coax__is_own(const coax__channel *channel, const coax__context *cx) {
+    return !COAX__UNLIKELY(channel->owner != cx);
+}
+
 /* These two do only what a stream or a dialogue does at every step. coax__put and coax__get can do
  * everything. */
 static __inline__ co_async int coax__channel_send(coax__parcel parcel, size_t size) {
     coax__channel *channel = parcel.channel;
     if (size > sizeof parcel.content) return co_await coax__put_box(channel, parcel.content);
-    if (channel->count < channel->send_below && coax__pass_checkpoint(coax__cx))
+    if (coax__is_own(channel, coax__cx) && channel->count < channel->send_below &&
+        coax__pass_checkpoint(coax__cx))
         coax__store_content(coax__push_item(channel, size), parcel.content, size);
-    else if (coax_has_waiters(&channel->receivers.tasks) && coax__pass_checkpoint(coax__cx))
+    else if (coax__is_own(channel, coax__cx) && coax_has_waiters(&channel->receivers.tasks) &&
+             coax__pass_checkpoint(coax__cx))
         coax__store_content(coax__serve_task(&channel->receivers), parcel.content, size);
     else return co_await coax__put(channel, parcel.content);
     return 0;
@@ -171,11 +200,13 @@ static __inline__ co_async int coax__channel_send(coax__parcel parcel, size_t si
 
 static __inline__ co_async int coax__channel_receive(coax__channel *channel, void *out,
                                                      size_t size) {
-    if (channel->count > channel->receive_above && coax__pass_checkpoint(coax__cx)) {
+    if (coax__is_own(channel, coax__cx) && channel->count > channel->receive_above &&
+        coax__pass_checkpoint(coax__cx)) {
         __builtin_memcpy(out, coax__pop_item(channel, size), size);
         return 0;
     }
-    if (channel->count || channel->receive_above || coax__has_entries(&channel->receivers.cases))
+    if (!coax__is_own(channel, coax__cx) || channel->count || channel->receive_above ||
+        coax__has_entries(&channel->receivers.cases))
         return co_await coax__get(channel, out);
     return co_await coax_wait(&coax__join_receivers(channel)->tasks, out);
 }

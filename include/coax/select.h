@@ -5,7 +5,7 @@
  *     case 1: ...
  *     }
  *
- * Threads: that of the channels. */
+ * Threads: that of the channels that are not shared. The two kinds may be mixed. */
 #ifndef COAX_SELECT_H
 #define COAX_SELECT_H
 

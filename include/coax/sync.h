@@ -2,10 +2,12 @@
  * must not be moved once used, and serves the tasks that wait first come, first served. Unless it
  * says otherwise, it must outlive the calls on it.
  *
- * Threads: each object belongs to one thread. */
+ * Threads: each object belongs to the first thread that uses it. Use by another aborts with a
+ * message. */
 #ifndef COAX_SYNC_H
 #define COAX_SYNC_H
 
+#include <coax/abi_owner.h>
 #include <coax/await.h>
 #include <coax/task.h>
 
@@ -13,6 +15,7 @@
 typedef struct coax_event {
     coax_waitlist waiters;
     _Bool is_set; /* may be read */
+    coax__owner owner;
 } coax_event;
 
 /* Waits until the event is set. A task that was woken succeeds even if the event is cleared or
@@ -20,6 +23,7 @@ typedef struct coax_event {
  * Returns: 0; -ECANCELED or -ETIMEDOUT.
  * Cancel:  safe. */
 static __inline__ co_async int coax_event_wait(coax_event *event) {
+    if (COAX__UNLIKELY(event->owner != coax__cx)) coax__check_owner(&event->owner, "an event");
     if (event->is_set) return co_await coax_checkpoint();
     return co_await coax_wait(&event->waiters, 0);
 }
@@ -32,6 +36,7 @@ void coax_event_clear(coax_event *event);
 typedef struct coax_mutex {
     coax_waitlist waiters;
     _Bool is_locked; /* may be read */
+    coax__owner owner;
 } coax_mutex;
 
 /* Returns: 0 with the mutex locked; -ECANCELED or -ETIMEDOUT without it.
@@ -48,6 +53,7 @@ void coax_mutex_unlock(coax_mutex *mutex);
 typedef struct coax_semaphore {
     coax_waitlist waiters;
     size_t permits; /* not taken; may be read, and set before the first use */
+    coax__owner owner;
 } coax_semaphore;
 
 /* Returns: 0 with a permit; -ECANCELED or -ETIMEDOUT without one.
@@ -63,6 +69,7 @@ void coax_semaphore_release(coax_semaphore *semaphore);
 /* Where tasks wait for a change in state that they share. */
 typedef struct coax_condition {
     coax_waitlist waiters;
+    coax__owner owner;
 } coax_condition;
 
 /* Unlocks the mutex, waits for a signal or broadcast, and locks it again. The mutex may be NULL if

@@ -9,29 +9,51 @@ struct box {
     char item[];
 };
 
-static void release(struct box *box, size_t item_size) {
-    coax__give(&coax__this_loop()->cx, box, sizeof *box + item_size, _Alignof(struct box));
+/* The send of a shared channel's box may run on another thread, so no pool can supply that. */
+static void release(struct box *box, size_t size, bool is_shared) {
+    if (is_shared) coax__release(box, size);
+    else coax__give(&coax__this_loop()->cx, box, size, _Alignof(struct box));
+}
+
+static size_t box_size(const coax__channel *channel) {
+    return sizeof(struct box) + channel->item_size;
+}
+
+static void enter_boxes(coax__channel *channel) {
+    if (channel->shared) channel->shared->lock_boxes(channel);
+    else coax__check_channel(channel);
+}
+
+static void leave_boxes(coax__channel *channel) {
+    if (channel->shared) channel->shared->unlock_boxes(channel);
 }
 
 void *coax__box_item(coax__channel *channel, const void *item) {
-    struct box *box =
-        coax__take(&coax__this_loop()->cx, sizeof *box + channel->item_size, _Alignof(struct box));
+    size_t size = box_size(channel);
+    struct box *box = channel->shared
+                          ? coax__allocate(size, _Alignof(struct box))
+                          : coax__take(&coax__this_loop()->cx, size, _Alignof(struct box));
     __builtin_memcpy(box->item, item, channel->item_size);
+    enter_boxes(channel);
     coax__list_append(&channel->boxes, &box->link);
+    leave_boxes(channel);
     return box;
 }
 
 co_async int coax__put_box(coax__channel *channel, void *content) {
     struct box *box = content;
-    size_t item_size = channel->item_size;
+    size_t size = box_size(channel);
+    bool is_shared = channel->shared;
+    enter_boxes(channel);
     coax__list_remove(&box->link);
-    co_defer release(box, item_size);
+    leave_boxes(channel);
+    co_defer release(box, size, is_shared);
     return co_await coax__put(channel, box->item);
 }
 
 void coax__release_boxes(coax__channel *channel) {
     for (coax__link *link = channel->boxes.next, *next; link != &channel->boxes; link = next) {
         next = link->next;
-        release((struct box *)link, channel->item_size);
+        release((struct box *)link, box_size(channel), channel->shared);
     }
 }

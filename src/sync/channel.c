@@ -6,14 +6,6 @@
 
 #include <errno.h>
 
-/* Common sizes take no call. */
-COAX__INLINE void copy_item(const coax__channel *channel, void *to, const void *from) {
-    size_t size = channel->item_size;
-    if (size == sizeof(uint64_t)) __builtin_memmove(to, from, sizeof(uint64_t));
-    else if (size == sizeof(uint32_t)) __builtin_memmove(to, from, sizeof(uint32_t));
-    else __builtin_memmove(to, from, size);
-}
-
 /* A sender's content is the item itself, or else points to it. */
 COAX__INLINE const void *item_in(const coax__channel *channel, void *const *content) {
     return channel->item_size > sizeof *content ? *content : (const void *)content;
@@ -45,11 +37,13 @@ COAX__INLINE int try_put(coax__channel *channel, const void *item) {
         channel->send_below = channel->capacity;
         place = coax__push_item(channel, channel->item_size);
     }
-    copy_item(channel, place, item);
+    coax__copy_item(channel, place, item);
     return 0;
 }
 
-COAX__INLINE int try_put_content(coax__channel *channel, void *content) {
+COAX__INLINE int put_before_waiting(coax__channel *channel, void *content, coax__context *cx) {
+    if (channel->shared) return channel->shared->put_soon(channel, item_in(channel, &content));
+    if (!coax__is_own(channel, cx)) coax__check_channel(channel);
     return try_put(channel, item_in(channel, &content));
 }
 
@@ -59,44 +53,72 @@ COAX__INLINE int try_get(coax__channel *channel, void *out) {
     if (!offered && !channel->closed) channel->receive_above = 0;
     if (!channel->count) {
         if (!offered) return channel->closed ? -EPIPE : -EAGAIN;
-        copy_item(channel, out, offered);
+        coax__copy_item(channel, out, offered);
         return 0;
     }
-    copy_item(channel, out, coax__pop_item(channel, channel->item_size));
-    if (offered) copy_item(channel, coax__push_item(channel, channel->item_size), offered);
+    coax__copy_item(channel, out, coax__pop_item(channel, channel->item_size));
+    if (offered) coax__copy_item(channel, coax__push_item(channel, channel->item_size), offered);
     else if (channel->closed) coax__announce_if_drained(channel);
     return 0;
 }
 
-int coax__try_put(coax__channel *channel, const void *item) { return try_put(channel, item); }
+COAX__INLINE int get_before_waiting(coax__channel *channel, void *out, coax__context *cx) {
+    if (channel->shared) return channel->shared->get_soon(channel, out);
+    if (!coax__is_own(channel, cx)) coax__check_channel(channel);
+    return try_get(channel, out);
+}
 
-int coax__try_get(coax__channel *channel, void *out) { return try_get(channel, out); }
+int coax__try_put(coax__channel *channel, const void *item) {
+    if (channel->shared) return channel->shared->try_put(channel, item);
+    coax__check_channel(channel);
+    return try_put(channel, item);
+}
+
+int coax__try_get(coax__channel *channel, void *out) {
+    if (channel->shared) return channel->shared->try_get(channel, out);
+    coax__check_channel(channel);
+    return try_get(channel, out);
+}
+
+static co_async int coax__wait_as_case(coax_case *only) {
+    for (;;) {
+        int result = co_await coax__wait_for_cases(only, 1, 0);
+        if (result != -EAGAIN) return result;
+        result = coax__try_case(only);
+        if (result != -EAGAIN) return co_await coax__conclude(result);
+    }
+}
+
+int coax__try_case(const coax_case *which) {
+    if (which->kind == COAX__SEND_CASE) return coax__try_put(which->channel, which->u.item);
+    return coax__try_get(which->channel, which->u.out);
+}
 
 /* A task that finds cases in line waits as a case too, which keeps the order of arrival. */
 static co_async int coax__put_as_case(coax__channel *channel, void *content) {
     coax_case only = coax__channel_case(COAX__SEND_CASE, channel, item_in(channel, &content));
-    return co_await coax__wait_for_cases(&only, 1, 0);
+    return co_await coax__wait_as_case(&only);
 }
 
 static co_async int coax__get_as_case(coax__channel *channel, void *out) {
     coax_case only = coax__receive_case(channel, out);
-    return co_await coax__wait_for_cases(&only, 1, 0);
+    return co_await coax__wait_as_case(&only);
 }
 
 co_async int coax__put(coax__channel *channel, void *content) {
     if (coax__cx->scope->status) return co_await coax_checkpoint();
-    int result = try_put_content(channel, content);
+    int result = put_before_waiting(channel, content, coax__cx);
     if (result != -EAGAIN) return co_await coax__conclude(result);
-    if (coax__has_entries(&channel->senders.cases))
+    if (channel->shared || coax__has_entries(&channel->senders.cases))
         return co_await coax__put_as_case(channel, content);
     return co_await coax_wait(&coax__join_senders(channel)->tasks, content);
 }
 
 co_async int coax__get(coax__channel *channel, void *out) {
     if (coax__cx->scope->status) return co_await coax_checkpoint();
-    int result = try_get(channel, out);
+    int result = get_before_waiting(channel, out, coax__cx);
     if (result != -EAGAIN) return co_await coax__conclude(result);
-    if (coax__has_entries(&channel->receivers.cases))
+    if (channel->shared || coax__has_entries(&channel->receivers.cases))
         return co_await coax__get_as_case(channel, out);
     return co_await coax_wait(&coax__join_receivers(channel)->tasks, out);
 }

@@ -5,7 +5,11 @@
  * 2. An operation takes its turn to yield after its work, not before, so it never comes back to a
  *    channel that may have been freed.
  * 3. A select's cases stay in their lists until it runs again. Once its task no longer waits they
- *    are stale, and whoever meets one withdraws it. */
+ *    are stale, and whoever meets one withdraws it.
+ * 4. A wait on a shared channel is always a case, and its line is guarded by the channel's lock.
+ *    Partners, closers and cancellation race to claim the select, and only the winner wakes it.
+ * 5. A case's `selection` is set while it is in a list. Clearing it is another thread's last touch
+ *    of a select that it has not claimed. */
 #ifndef COAX_SYNC_CHANNEL_H
 #define COAX_SYNC_CHANNEL_H
 
@@ -14,15 +18,70 @@
 
 #include <stdbool.h>
 
+/* What a shared channel does in its own way. A table, so that other programs link no threads. */
+struct coax__sharing {
+    /* In between, `count` is right and the channel stands still. */
+    void (*lock)(coax__channel *channel);
+    void (*unlock)(coax__channel *channel);
+
+    int (*try_put)(coax__channel *channel, const void *item);
+    int (*try_get)(coax__channel *channel, void *out);
+
+    /* For a caller that will wait after -EAGAIN. They may spin a little, and give up too early. */
+    int (*put_soon)(coax__channel *channel, const void *item);
+    int (*get_soon)(coax__channel *channel, void *out);
+
+    void (*lock_boxes)(coax__channel *channel);
+    void (*unlock_boxes)(coax__channel *channel);
+    void (*release)(coax__channel *channel);
+};
+
+static inline void coax__check_channel(coax__channel *channel) {
+    coax__check_owner(&channel->owner, "a channel");
+}
+
+/* These enclose each look at a channel of either kind. */
+static inline void coax__enter_channel(coax__channel *channel) {
+    if (channel->shared) channel->shared->lock(channel);
+    else coax__check_channel(channel);
+}
+
+static inline void coax__leave_channel(coax__channel *channel) {
+    if (channel->shared) channel->shared->unlock(channel);
+}
+
+static inline bool coax__is_shared_case(const coax_case *which) {
+    return which->channel && which->channel->shared;
+}
+
+/* Common sizes take no call. */
+COAX__INLINE void coax__copy_item(const coax__channel *channel, void *to, const void *from) {
+    size_t size = channel->item_size;
+    if (size == sizeof(uint64_t)) __builtin_memmove(to, from, sizeof(uint64_t));
+    else if (size == sizeof(uint32_t)) __builtin_memmove(to, from, sizeof(uint32_t));
+    else __builtin_memmove(to, from, size);
+}
+
+/* A size that would overflow becomes one that no allocator has. */
+size_t coax__size_with_items(size_t header_size, size_t item_size, size_t capacity);
+void coax__init_channel(coax__channel *channel, size_t item_size, size_t capacity);
+
 /* Whether a case that has a channel can be carried out now: 0, -EAGAIN, or -EPIPE for never. */
 int coax__probe_case(const coax_case *which);
 
+/* Carries out a send or a receive case, with the same results. */
+int coax__try_case(const coax_case *which);
+
 /* Waits until a partner carries out one of the cases, of which none is ready and some are open.
- * They join their lines starting from `first`. Returns its index, -EPIPE or the scope's error. */
+ * They join their lines starting from `first`. Returns its index, -EPIPE or the scope's error;
+ * or -EAGAIN if another thread made one ready first. */
 co_async int coax__wait_for_cases(coax_case *cases, size_t count, size_t first);
 
 /* Rule 1: wakes the first case's select, and returns its item's place; NULL if there is none. */
 void *coax__commit_first_case(coax__link *cases);
+
+/* Wakes what was taken from a shared channel's `woken`. */
+void coax__wake_selections(struct coax__selection *first);
 
 /* Leaves each case out of its select, which fails if that was its last. */
 void coax__drop_cases(coax__link *cases);

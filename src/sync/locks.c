@@ -6,7 +6,18 @@
 #include <errno.h>
 #include <stdbool.h>
 
+static void check_mutex(coax_mutex *mutex) { coax__check_owner(&mutex->owner, "a mutex"); }
+
+static void check_semaphore(coax_semaphore *semaphore) {
+    coax__check_owner(&semaphore->owner, "a semaphore");
+}
+
+static void check_condition(coax_condition *condition) {
+    coax__check_owner(&condition->owner, "a condition");
+}
+
 bool coax_mutex_try_lock(coax_mutex *mutex) {
+    check_mutex(mutex);
     if (mutex->is_locked) return false;
     mutex->is_locked = true;
     return true;
@@ -18,9 +29,13 @@ co_async int coax_mutex_lock(coax_mutex *mutex) {
     return co_await coax_wait(&mutex->waiters, NULL);
 }
 
-void coax_mutex_unlock(coax_mutex *mutex) { mutex->is_locked = coax_wake_one(&mutex->waiters, 0); }
+void coax_mutex_unlock(coax_mutex *mutex) {
+    check_mutex(mutex);
+    mutex->is_locked = coax_wake_one(&mutex->waiters, 0);
+}
 
 bool coax_semaphore_try_acquire(coax_semaphore *semaphore) {
+    check_semaphore(semaphore);
     if (!semaphore->permits) return false;
     semaphore->permits--;
     return true;
@@ -33,20 +48,25 @@ co_async int coax_semaphore_acquire(coax_semaphore *semaphore) {
 }
 
 void coax_semaphore_release(coax_semaphore *semaphore) {
+    check_semaphore(semaphore);
     if (!coax_wake_one(&semaphore->waiters, 0)) semaphore->permits++;
 }
 
 enum { BROADCAST, SIGNALLED };
 
 void coax_condition_signal(coax_condition *condition) {
+    check_condition(condition);
     coax_wake_one(&condition->waiters, SIGNALLED);
 }
 
 void coax_condition_broadcast(coax_condition *condition) {
+    check_condition(condition);
     coax_wake_all(&condition->waiters, BROADCAST);
 }
 
 co_async int coax_condition_wait(coax_condition *condition, coax_mutex *mutex) {
+    check_condition(condition);
+    if (mutex) check_mutex(mutex);
     if (mutex && !mutex->is_locked) return -EPERM;
     if (coax__cx->scope->status) return co_await coax_checkpoint();
     if (mutex) coax_mutex_unlock(mutex);

@@ -61,11 +61,16 @@ static void survey_case(struct survey *survey, const coax_case *which, int index
     }
 }
 
-/* Channels keep the random state, so that it needs no thread-local. */
-static uint32_t *find_random_state(const coax_case *cases, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (cases[i].channel) return &cases[i].channel->random;
-    return NULL;
+/* A thread's own channels keep the random state, so that it needs no thread-local. Without one, it
+ * is `spare`, seeded from the clock. Returns NULL if no case has a channel. */
+static uint32_t *find_random_state(const coax_case *cases, size_t count, uint32_t *spare) {
+    uint32_t *state = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (!cases[i].channel) continue;
+        if (!cases[i].channel->shared) return &cases[i].channel->random;
+        state = spare;
+    }
+    return state;
 }
 
 static bool has_only_times(const coax_case *cases, size_t count) {
@@ -80,36 +85,37 @@ static bool has_only_times(const coax_case *cases, size_t count) {
 
 static struct survey survey_cases(const coax_case *cases, size_t count) {
     if (count > INT_MAX) return (struct survey){.error = -EINVAL};
+    uint32_t spare;
     struct survey survey = {
-        .random = find_random_state(cases, count), .deadline = COAX_NEVER, .error = -EPIPE};
-    uint32_t from_clock;
+        .random = find_random_state(cases, count, &spare), .deadline = COAX_NEVER, .error = -EPIPE};
     if (!survey.random && has_only_times(cases, count)) {
-        from_clock = (uint32_t)coax_now() | 1;
-        survey.random = &from_clock;
+        survey.random = &spare;
         survey.error = 0;
     }
+    if (survey.random == &spare) spare = (uint32_t)coax_now() | 1;
     for (size_t i = 0; survey.random && i < count; i++) survey_case(&survey, &cases[i], (int)i);
     survey.random = NULL;
     return survey;
 }
 
+/* Returns the index, or -EAGAIN if another thread got to the channel first. */
 static int carry_out(const coax_case *cases, int index) {
     const coax_case *which = &cases[index];
     switch (which->kind) {
-    case COAX__SEND_CASE: coax__try_put(which->channel, which->u.item); break;
-    case COAX__RECEIVE_CASE: coax__try_get(which->channel, which->u.out); break;
+    case COAX__SEND_CASE:
+    case COAX__RECEIVE_CASE: return coax__try_case(which) ? -EAGAIN : index;
     case COAX__TICK_CASE: coax__take_ticks(which->u.ticker, coax_now()); break;
     default: break;
     }
     return index;
 }
 
-co_async int coax_select_among(coax_case *cases, size_t count) {
-    if (coax__cx->scope->status) return co_await coax_checkpoint();
+/* After -EAGAIN it has not suspended. */
+static co_async int coax__try_select(coax_case *cases, size_t count) {
     struct survey survey = survey_cases(cases, count);
     if (survey.error) return co_await coax__conclude(survey.error);
     if (survey.ready.candidates)
-        return co_await coax__conclude(carry_out(cases, survey.ready.chosen));
+        return co_await coax__conclude(co_try carry_out(cases, survey.ready.chosen));
 
     size_t first = (size_t)survey.first_in_line.chosen;
     if (survey.deadline == COAX_NEVER) return co_await coax__wait_for_cases(cases, count, first);
@@ -120,5 +126,13 @@ co_async int coax_select_among(coax_case *cases, size_t count) {
     } else {
         if (result == -ETIMEDOUT) result = carry_out(cases, survey.soonest.chosen);
     }
+    return result;
+}
+
+co_async int coax_select_among(coax_case *cases, size_t count) {
+    if (coax__cx->scope->status) return co_await coax_checkpoint();
+    int result;
+    do result = co_await coax__try_select(cases, count);
+    while (result == -EAGAIN);
     return result;
 }

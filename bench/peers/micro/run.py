@@ -57,6 +57,8 @@ ROWS = [
     Row("skynet", 1_000_000, 2),
     Row("offload", 128_000, 1),
     Row("offload", 128_000, 4),
+    Row("shared_channel", 300_000, 2),
+    Row("shared_stream", 3_000_000, 2),
 ]
 
 Figures = dict[str, float]  # by table row
