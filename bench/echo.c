@@ -5,6 +5,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static co_async int serve_raw(coax_stream *peer) {
@@ -58,15 +59,23 @@ static void report_all_but_resets(int error, const char *file, int line) {
     if (error != -ECONNRESET) fprintf(stderr, "%s:%d: %s\n", file, line, coax_strerror(error));
 }
 
+typedef co_async int protocol(coax_stream *peer);
+
+static co_async int serve_with(coax_stream *peer, void *serve) {
+    return co_await (*(protocol **)serve)(peer);
+}
+
 co_async int main(int argc, char **argv) {
     int is_nested = argc > 1 && strcmp(argv[1], "--nested") == 0;
     argc -= is_nested;
     argv += is_nested;
-    if (argc < 3 || (strcmp(argv[2], "raw") != 0 && strcmp(argv[2], "framed") != 0)) {
+    int threads = argc > 3 ? (int)strtol(argv[3], NULL, 10) : 1;
+    if (argc < 3 || threads < 1 ||
+        (strcmp(argv[2], "raw") != 0 && strcmp(argv[2], "framed") != 0)) {
         fputs("usage: echo [--nested] PORT raw|framed [THREADS]\n", stderr);
         return 2;
     }
-    co_async int (*serve)(coax_stream *) = is_nested ? serve_nested : serve_framed;
+    protocol *serve = is_nested ? serve_nested : serve_framed;
     if (strcmp(argv[2], "raw") == 0) serve = serve_raw;
     coax_on_unhandled_error(report_all_but_resets);
 
@@ -77,6 +86,12 @@ co_async int main(int argc, char **argv) {
     co_defer coax_listener_close(listener);
     puts("listening");
     fflush(stdout);
+    if (threads > 1) {
+        /* Like the loop below, it has no limit and leaves signals alone. */
+        coax_server_options options = {
+            .data = &serve, .threads = threads, .connections_max = SIZE_MAX, .ignore_signals = 1};
+        return co_await coax_serve(listener, serve_with, &options);
+    }
     co_scope {
         for (;;) {
             coax_stream *peer;

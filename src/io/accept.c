@@ -73,14 +73,17 @@ static void end_accept(coax_listener *listener) {
     coax__leave_listener(listener);
 }
 
-co_async int coax_accept(coax_listener *listener, coax_stream **out) {
-    *out = NULL;
+co_async int coax__accept_descriptor(coax_listener *listener) {
     coax__add_user(&listener->handle);
     listener->acceptors++;
     co_defer end_accept(listener);
     co_try co_await coax__checkpoint(&listener->handle);
-    int descriptor =
-        co_try coax__unless_closed(&listener->handle, co_await next_descriptor(listener));
-    *out = coax__new_stream(descriptor, listener->stream_kind);
+    return coax__unless_closed(&listener->handle, co_await next_descriptor(listener));
+}
+
+co_async int coax_accept(coax_listener *listener, coax_stream **out) {
+    *out = NULL;
+    enum coax__kind kind = listener->stream_kind; /* the listener may be freed during the wait */
+    *out = coax__new_stream(co_try co_await coax__accept_descriptor(listener), kind);
     return 0;
 }

@@ -15,6 +15,9 @@ struct coax_listener {
     int64_t quiet_until; /* about faults */
 };
 
+/* coax_accept, for a connection that may go to another loop. Returns its descriptor or an error. */
+co_async int coax__accept_descriptor(coax_listener *listener);
+
 /* Takes the first of listener->accepted. */
 int coax__take_accepted(coax_listener *listener);
 
