@@ -18,6 +18,7 @@ set(COAX_DEFINITIONS "")
 # Optional back ends add to the two lists above.
 include(cmake/packages.cmake)
 include(cmake/liburing.cmake)
+include(cmake/cares.cmake)
 
 set(sanitizers -fsanitize=address,undefined)
 if(COAX_SANITIZE STREQUAL thread)
@@ -41,6 +42,7 @@ include(cmake/coax-translate.cmake)
 
 file(GLOB COAX_LIBRARY_SOURCES CONFIGURE_DEPENDS
     src/runtime/*.c src/platform/*.c src/backend/*.c src/io/*.c src/sync/*.c src/thread/*.c)
+list(APPEND COAX_LIBRARY_SOURCES "${PROJECT_SOURCE_DIR}/src/dns/resolve.c" "${COAX_LOOKUP_SOURCE}")
 if(NOT COAX__HAS_URING IN_LIST COAX_DEFINITIONS)
     list(FILTER COAX_LIBRARY_SOURCES EXCLUDE REGEX "/uring\\.c$")
 endif()

@@ -19,6 +19,7 @@
 #include <coax/sync.h>
 #include <coax/ticker.h>
 
+#include <coax/dns.h>
 #include <coax/net.h>
 #include <coax/process.h>
 #include <coax/server.h>

@@ -1,6 +1,7 @@
-/* Listening and connecting. An address is text: "127.0.0.1:80", "localhost:80" (the same),
- * "[::1]:80", "[fe80::1%eth0]:80", "unix:/path" or, in Linux's abstract namespace, "unix:@name".
- * Anything else gives -EINVAL; host names are not looked up.
+/* Listening and connecting. An address is text: "127.0.0.1:80", "localhost:80", "[::1]:80",
+ * "[fe80::1%eth0]:80", "unix:/path" or, in Linux's abstract namespace, "unix:@name". coax_connect
+ * also takes host names. To the other calls "localhost" is 127.0.0.1, and any other name must go
+ * through coax_resolve first. Anything else gives -EINVAL.
  * Threads: a listener belongs to the loop that made it. */
 #ifndef COAX_NET_H
 #define COAX_NET_H
@@ -45,7 +46,9 @@ void coax_listener_close(coax_listener *listener);
  * Cancel:    safe. No connection is lost. */
 co_async int coax_accept(coax_listener *listener, coax_stream **out);
 
-/* Returns:   0, or an error, with *out set to NULL.
+/* Connects to an address, or to "name:port". A name's IPv6 and IPv4 addresses race in turns, each
+ * starting 250 ms after the last, or as soon as one has failed.
+ * Returns:   0, or an error, which may be one of coax/dns.h, with *out set to NULL.
  * Ownership: the stream is the caller's, to be closed by coax_close.
  * Cancel:    safe. If the connection was made first, the call succeeds. */
 co_async int coax_connect(coax_stream **out, const char *address);

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define UNIX_PREFIX "unix:"
+#define LOCALHOST_PREFIX "localhost:"
 
 enum { PATH_OFFSET = offsetof(struct sockaddr_un, sun_path) };
 
@@ -48,25 +49,36 @@ static int parse_ipv6(struct coax__address *out, char *host, uint16_t port) {
 static int parse_ipv4(struct coax__address *out, const char *host, uint16_t port) {
     out->ipv4 = (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons(port)};
     out->size = sizeof out->ipv4;
-    if (strcmp(host, "localhost") == 0) host = "127.0.0.1";
     return inet_pton(AF_INET, host, &out->ipv4.sin_addr) == 1 ? 0 : -EINVAL;
 }
 
-int coax__parse_address(struct coax__address *out, const char *text) {
+int coax__split_address(char *host, size_t capacity, const char *text) {
+    const char *colon = strrchr(text, ':');
+    size_t size = colon ? (size_t)(colon - text) : 0;
+    if (!size || size >= capacity) return -EINVAL;
+    memcpy(host, text, size);
+    host[size] = '\0';
+    return coax__parse_number(colon + 1, UINT16_MAX);
+}
+
+int coax__parse_numeric_address(struct coax__address *out, const char *text) {
     *out = (struct coax__address){.size = 0};
     if (strncmp(text, UNIX_PREFIX, strlen(UNIX_PREFIX)) == 0)
         return parse_unix(out, text + strlen(UNIX_PREFIX));
 
     char host[INET6_ADDRSTRLEN + IF_NAMESIZE + sizeof "[%]"];
-    const char *colon = strrchr(text, ':');
-    size_t size = colon ? (size_t)(colon - text) : 0;
-    if (!size || size >= sizeof host) return -EINVAL;
-    uint16_t port = (uint16_t)co_try coax__parse_number(colon + 1, UINT16_MAX);
-    memcpy(host, text, size);
-    host[size] = '\0';
-    if (host[0] != '[' || host[size - 1] != ']') return parse_ipv4(out, host, port);
-    host[size - 1] = '\0';
+    uint16_t port = (uint16_t)co_try coax__split_address(host, sizeof host, text);
+    size_t last = strlen(host) - 1;
+    if (host[0] != '[' || host[last] != ']') return parse_ipv4(out, host, port);
+    host[last] = '\0';
     return parse_ipv6(out, host + 1, port);
+}
+
+int coax__parse_address(struct coax__address *out, const char *text) {
+    if (strncasecmp(text, LOCALHOST_PREFIX, strlen(LOCALHOST_PREFIX)) != 0)
+        return coax__parse_numeric_address(out, text);
+    int port = co_try coax__parse_number(text + strlen(LOCALHOST_PREFIX), UINT16_MAX);
+    return parse_ipv4(out, "127.0.0.1", (uint16_t)port);
 }
 
 static void format_unix(coax_address *out, const struct coax__address *address) {

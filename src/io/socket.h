@@ -25,6 +25,11 @@ struct coax__address {
 /* Takes only digits. Returns the number, or -EINVAL. */
 int coax__parse_number(const char *text, int max);
 
+/* Copies the host of "host:port". Returns the port, or -EINVAL. */
+int coax__split_address(char *host, size_t capacity, const char *text);
+
+/* Neither looks up a name, but the second knows "localhost". */
+int coax__parse_numeric_address(struct coax__address *out, const char *text);
 int coax__parse_address(struct coax__address *out, const char *text);
 int coax__format_address(coax_address *out, const struct coax__address *address);
 

@@ -36,6 +36,7 @@ static int parse_authority(struct coax__url *out, char *text) {
     char *at = strrchr(text, '@');
     if (at) {
         host = cut_at(text, at);
+        out->has_password = strchr(text, ':');
         co_try decode(cut_at(text, strchr(text, ':')), &out->password);
         co_try decode(text, &out->user);
     }

@@ -7,10 +7,11 @@
 struct coax__url {
     const char *scheme; /* in lower case */
     const char *user, *password;
-    const char *host; /* an IPv6 address keeps its brackets */
-    int port;         /* 0 if absent */
-    const char *path; /* with its first slash */
-    char *query;      /* what coax__next_url_option has not taken */
+    _Bool has_password; /* if only an empty one */
+    const char *host;   /* an IPv6 address keeps its brackets */
+    int port;           /* 0 if absent */
+    const char *path;   /* with its first slash */
+    char *query;        /* what coax__next_url_option has not taken */
 };
 
 /* Splits the text in place, so the parts point into it. White space round it is dropped.

@@ -20,7 +20,9 @@ static co_async void bad_addresses(void) {
         "[::1:80",
         "[]:80",
         "[:80",
-        "host.invalid:80",
+        "two words:80",
+        "a..b:80",
+        "0x7f000001:80",
         "unix:",
     };
     coax_listener *listener;
@@ -30,6 +32,7 @@ static co_async void bad_addresses(void) {
         CHECK_EQ(-EINVAL, co_await coax_connect(&stream, bad[i]));
         CHECK(!listener && !stream);
     }
+    CHECK_EQ(-EINVAL, coax_listen(&listener, "host.invalid:80"));
     char path[200] = "unix:";
     memset(path + 5, 'x', 150);
     CHECK_EQ(-ENAMETOOLONG, coax_listen(&listener, path));
