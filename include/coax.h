@@ -11,6 +11,7 @@
 #include <coax/memory.h>
 #include <coax/scope.h>
 #include <coax/task.h>
+#include <coax/threads.h>
 
 #include <coax/channel.h>
 #include <coax/jobs.h>

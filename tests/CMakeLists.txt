@@ -8,6 +8,11 @@ set(COAX_TEST_ENVIRONMENT "COAXCC=${COAXCC}" "COAX_BUILD=${PROJECT_BINARY_DIR}"
 coax_add_runtime(coax_sanitized)
 target_compile_options(coax_sanitized PRIVATE -O1 ${COAX_SANITIZER_FLAGS})
 
+if(NOT COAX_SANITIZE)
+    coax_add_runtime(coax_tsan)
+    target_compile_options(coax_tsan PRIVATE -O1 -fsanitize=thread)
+endif()
+
 # coax_add_program_test(NAME SOURCE COMPILER FLAG...)
 function(coax_add_program_test name source compiler)
     add_test(NAME ${name} COMMAND "${PROJECT_SOURCE_DIR}/tests/run-program.sh"
@@ -30,6 +35,10 @@ function(coax_add_program_tests folder)
         # Named ahead of libcoax.a, the sanitized library supplies every symbol.
         coax_add_program_test(${name}.sanitized "${source}" "${CMAKE_C_COMPILER}" -O1
             ${COAX_SANITIZER_FLAGS} "$<TARGET_FILE:coax_sanitized>")
+        if(TARGET coax_tsan AND (folder STREQUAL thread OR name MATCHES "offload|parallel|foreign"))
+            coax_add_program_test(${name}.tsan "${source}" "${CMAKE_C_COMPILER}" -O1
+                -fsanitize=thread "$<TARGET_FILE:coax_tsan>")
+        endif()
         if(folder STREQUAL language)
             coax_add_program_test(${name}.gcc-O0 "${source}" gcc -O0)
             coax_add_program_test(${name}.clang-O2 "${source}" clang -O2)

@@ -95,6 +95,7 @@ enum {
     COAX__EXACT_SIZE_MAX = 128, /* up to here there is a size class for every multiple of 8 */
     COAX__POOLED_SIZE_MAX = 16384,
     COAX__POOLED_ALIGNMENT_MAX = 64,
+    COAX__CACHE_LINE = 64,
     COAX__SIZE_CLASSES = 44
 };
 
@@ -109,10 +110,15 @@ struct coax__context {
     coax__strand *strand; /* NULL in a child that has not suspended yet */
     coax__queue *queue;   /* the scope's, without the wait for two loads */
     coax_scope *scope;
-    void *inbox; /* wakes not yet delivered; atomic */
-    int fuel;    /* operations left before an always-ready task must yield */
+
+    int fuel; /* operations left before an always-ready task must yield */
     int unpooled;
     void *free_blocks[COAX__SIZE_CLASSES];
+
+    /* Other threads write these, so they have a cache line of their own. */
+    __attribute__((__aligned__(COAX__CACHE_LINE))) void *inbox; /* atomic */
+    int ringers;  /* atomic: senders that may still touch this loop */
+    _Bool asleep; /* atomic */
 };
 
 #include <coax/abi_pool.h>
@@ -120,5 +126,7 @@ struct coax__context {
 #include <coax/abi_frame.h>
 
 #include <coax/abi_task.h>
+
+#include <coax/abi_thread.h>
 
 #endif

@@ -47,6 +47,8 @@ void *coax__any_pointer(void);
 #define co_spawn
 #define co_scope
 #define co_shield
+#define co_parallel
+#define co_offload
 #define co_this_scope (coax__any_scope())
 #ifdef COAX__DEFERS_MAY_RUN
 #define co_defer while (coax__opaque())

@@ -4,7 +4,7 @@
  *     co_defer coax_stop(numbers);
  *     for (int n; coax_next(numbers, &n) > 0;) ...
  *
- * An iterator belongs to the thread that began it. */
+ * An iterator belongs to the thread that began it. Use from another aborts with a message. */
 #ifndef COAX_GENERATOR_H
 #define COAX_GENERATOR_H
 
@@ -19,14 +19,15 @@
  * Returns: 1 with a value; 0 at the end; or the error that a co_try ended it with. After the end it
  *          keeps giving the same answer.
  * Cancel:  an async generator runs in the caller's scope. */
-#define coax_next(iterator, out) coax__next(COAX__SELF(iterator, 1), COAX__OUT(iterator, out))
+#define coax_next(iterator, out)                                                                   \
+    coax__next(coax__own(COAX__SELF(iterator, 1)), COAX__OUT(iterator, out))
 #define coax_next_async(iterator, out)                                                             \
-    coax__next_async(COAX__SELF(iterator, 2), COAX__OUT(iterator, out))
+    coax__next_async(coax__own(COAX__SELF(iterator, 2)), COAX__OUT(iterator, out))
 
 /* Ends the generator as if its co_yield were return, and frees it. Needed once for every co_begin,
  * whether or not it reached its end. NULL is allowed. */
-#define coax_stop(iterator) coax__stop(COAX__SELF(iterator, 1))
-#define coax_stop_async(iterator) coax__stop_async(COAX__SELF(iterator, 2))
+#define coax_stop(iterator) coax__stop(coax__own(COAX__SELF(iterator, 1)))
+#define coax_stop_async(iterator) coax__stop_async(coax__own(COAX__SELF(iterator, 2)))
 
 /* The rest is not API. */
 
@@ -53,6 +54,7 @@ struct coax__generator {
 };
 
 coax__generator *coax__new_generator(void);
+coax__generator *coax__own(coax__generator *self); /* checks the thread */
 void coax__grow_generator(coax__generator *self, size_t frame_size);
 void coax__stop(coax__generator *self);
 co_async void coax__stop_async(coax__generator *self);

@@ -16,6 +16,8 @@
 #define co_defer coax__kw_defer
 #define co_for coax__kw_for
 #define co_generator coax__kw_generator
+#define co_offload coax__kw_offload
+#define co_parallel coax__kw_parallel
 #define co_race coax__kw_race
 #define co_scope coax__kw_scope
 #define co_shield coax__kw_shield

@@ -1,8 +1,8 @@
 /* Lazy tasks, made by co_task(f(x)), and giving other tasks a turn.
  *
- * A coax_task is used once: coax_run, coax_join, coax_start and coax_discard each free it. The
- * function's result goes only to the r of co_task(r = f(x)). Until it has started, a task may pass
- * between threads; after that it stays on its own. */
+ * A coax_task is used once: every call here that takes one frees it, but for coax_resume and
+ * coax_done. The function's result goes only to the r of co_task(r = f(x)). Until it has started, a
+ * task may pass between threads; after that it stays on its own. */
 #ifndef COAX_TASK_H
 #define COAX_TASK_H
 
@@ -22,6 +22,11 @@ co_async int coax_join(coax_task *task);
  * scope is cancelled by then.
  * Threads: the scope's. */
 void coax_start(coax_scope *scope, coax_task *task);
+
+/* Starts the task on this thread's loop, in no scope: nothing cancels it or waits for it, and it
+ * runs only while some coax_run does. It is for a library's own background work, which the library
+ * must end and wait for when it is closed. */
+void coax_detach(coax_task *task);
 
 /* For programs that do their own scheduling: runs the task and its children until each has ended,
  * is waiting or has called coax_reschedule. It never blocks, but does notice timers and I/O that

@@ -1,6 +1,6 @@
 /* Spans are cut from aligned regions of address space, which are kept for good. */
 #define _GNU_SOURCE
-#include "platform/platform.h"
+#include "platform/threads.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -66,6 +66,18 @@ void coax__unmap_span(void *span) {
     unused_spans[unused_count++] = span;
     coax__unlock_shared();
 }
+
+void *coax__reserve(size_t size) {
+    void *start = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED) return NULL;
+    madvise(start, size, MADV_NOHUGEPAGE);
+    return start;
+}
+
+void coax__unreserve(void *start, size_t size) { munmap(start, size); }
+
+void coax__discard_pages(void *start, size_t size) { madvise(start, size, MADV_DONTNEED); }
 
 /* Part of LeakSanitizer, which ASan includes. */
 extern void leak_check(void) __asm__("__lsan_do_leak_check") __attribute__((weak));

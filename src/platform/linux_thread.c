@@ -1,5 +1,5 @@
 #define _GNU_SOURCE
-#include "platform/platform.h"
+#include "platform/threads.h"
 
 #include <coax/clock.h>
 
@@ -24,7 +24,13 @@ __attribute__((destructor)) static void on_process_exit(void) {
     if (coax__thread_loop) coax__close_driver(coax__thread_loop);
 }
 
+static void after_fork_in_child(void) {
+    coax__unlock_shared();
+    if (coax__thread_loop) coax__renew_loop(coax__thread_loop);
+}
+
 static void create_exit_key(void) {
+    pthread_atfork(coax__lock_shared, coax__unlock_shared, after_fork_in_child);
     if (pthread_key_create(&exit_key, on_thread_exit) == 0) return;
     coax__log("coax: cannot create a thread-specific key");
     coax__abort();
@@ -34,6 +40,15 @@ void coax__watch_thread_exit(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_exit_key);
     pthread_setspecific(exit_key, coax__thread_loop);
+}
+
+int coax__start_thread(void *(*run)(void *data), void *data, const char *name) {
+    pthread_t thread;
+    int error = pthread_create(&thread, NULL, run, data);
+    if (error) return -error;
+    pthread_setname_np(thread, name);
+    pthread_detach(thread);
+    return 0;
 }
 
 int coax__doorbell_open(struct coax__doorbell *doorbell) {

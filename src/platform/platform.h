@@ -39,6 +39,35 @@ extern _Thread_local struct coax__loop *coax__thread_loop;
 void coax__watch_thread_exit(void);
 void coax__end_loop(struct coax__loop *loop);
 void coax__close_driver(struct coax__loop *loop);
+/* Is called in the child of a fork, for the thread that forked. */
+void coax__renew_loop(struct coax__loop *loop);
+
+/* In the body of a loop that waits for another thread. */
+static inline void coax__relax(void) {
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#endif
+}
+
+/* Precede a release and follow an acquire, for a program built with TSan whose coax was not. */
+extern void coax__tsan_release(void *address) __asm__("__tsan_release") __attribute__((weak));
+extern void coax__tsan_acquire(void *address) __asm__("__tsan_acquire") __attribute__((weak));
+
+static inline void coax__note_release(void *address) {
+#ifndef __SANITIZE_THREAD__ /* where it would hide a wrong memory order */
+    if (coax__tsan_release) coax__tsan_release(address);
+#endif
+    (void)address;
+}
+
+static inline void coax__note_acquire(void *address) {
+#ifndef __SANITIZE_THREAD__
+    if (coax__tsan_acquire) coax__tsan_acquire(address);
+#endif
+    (void)address;
+}
 
 /* Guards the little that threads share. Never taken on a hot path. */
 void coax__lock_shared(void);

@@ -46,17 +46,21 @@ void coax__start_bounce(coax__context *cx) {
     loop->bouncing = true;
 }
 
-static void *with_header(void *frame, const coax__site *site) {
-    *(coax__frame_header *)frame = site;
-    return frame;
+void coax__push_frame(coax__context *cx, coax__strand *strand, const char *frame, size_t size) {
+    if (size > (size_t)strand->room_words * COAX__WORD_SIZE)
+        coax__resize_stack(cx, strand, strand->frame, size);
+    strand->frame -= size;
+    strand->room_words -= (uint32_t)(size / COAX__WORD_SIZE);
+    coax__copy_words(strand->frame, frame, size);
 }
 
 void *coax__save(coax__context *cx, const coax__site *site) {
-    return with_header(coax__spill(cx, site->frame_size), site);
+    return coax__with_header(coax__spill(cx, site->frame_size), site);
 }
 
 void *coax__bounce(coax__context *cx, const coax__site *site) {
-    if (cx == &coax__capturing) return with_header(coax__capture_frame(site->frame_size), site);
+    if (cx == &coax__capturing)
+        return coax__with_header(coax__capture_frame(site->frame_size), site);
     coax__start_bounce(cx);
     return coax__save(cx, site);
 }

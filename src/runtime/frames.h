@@ -40,6 +40,14 @@ static inline void coax__free_stack(coax__context *cx, const coax__strand *stran
     else coax__release(block, coax__class_size(strand->stack_class));
 }
 
+static inline void *coax__with_header(void *frame, const coax__site *site) {
+    *(coax__frame_header *)frame = site;
+    return frame;
+}
+
+/* Puts a frame on top of a suspended task's stack. */
+void coax__push_frame(coax__context *cx, coax__strand *strand, const char *frame, size_t size);
+
 /* Starts a suspension after which the task goes on at once, on a fresh native stack. */
 COAX__COLD void coax__start_bounce(coax__context *cx);
 

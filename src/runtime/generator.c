@@ -15,6 +15,12 @@ coax__generator *coax__new_generator(void) {
     return self;
 }
 
+coax__generator *coax__own(coax__generator *self) {
+    if (!self || coax__loop_of(self->cx) == coax__thread_loop) return self;
+    coax__log("coax: an iterator was used outside the thread that began it");
+    coax__abort();
+}
+
 static void free_large_frame(coax__generator *self) {
     if (self->frame_capacity) coax__give(self->cx, self->frame, self->frame_capacity, ALIGNMENT);
 }

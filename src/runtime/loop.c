@@ -31,12 +31,23 @@ void coax__close_driver(struct coax__loop *loop) {
     loop->driver = NULL;
 }
 
+void coax__renew_loop(struct coax__loop *loop) {
+    /* The old driver is not closed, since the parent shares its descriptors. */
+    if (loop->driver) loop->inherited_driver = loop->driver;
+    loop->driver = NULL;
+    loop->cx.ringers = 0;
+    if (!loop->has_doorbell) return;
+    coax__doorbell_close(&loop->doorbell);
+    loop->has_doorbell = coax__doorbell_open(&loop->doorbell) == 0;
+}
+
 void coax__end_loop(struct coax__loop *loop) {
     coax__close_driver(loop);
     /* Tasks that the thread abandoned can still be woken, so their loop has to stay. */
-    if (loop->cx.scope || loop->hand_stepped) return;
+    if (loop->cx.scope || loop->hand_stepped || loop->detached.children) return;
 
-    while (__atomic_load_n(&loop->ringers, __ATOMIC_ACQUIRE)) continue;
+    while (__atomic_load_n(&loop->cx.ringers, __ATOMIC_ACQUIRE)) coax__relax();
+    coax__note_acquire(&loop->cx.ringers);
     if (loop->has_doorbell) coax__doorbell_close(&loop->doorbell);
     coax__bequeath_wake_slots(loop);
     coax__destroy_pool(loop);

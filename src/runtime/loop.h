@@ -4,9 +4,13 @@
 
 #include "platform/platform.h"
 #include "runtime/pool.h"
+#include "runtime/spin.h"
 #include "runtime/timers.h"
 
 #include <coax/abi.h>
+
+#define COAX__CONTAINER(pointer, type, member)                                                     \
+    ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
 /* How the I/O layer plugs into the scheduler. It is called between tasks. */
 struct coax__driver {
@@ -30,15 +34,18 @@ struct coax__loop {
     coax__link *bounced, **bounce_tail;
     bool bouncing; /* the suspension under way is a bounce */
 
-    struct coax__driver *driver; /* NULL until the I/O layer sets it */
+    struct coax__driver *driver;           /* NULL until the I/O layer sets it */
+    struct coax__driver *inherited_driver; /* by a fork; kept so that it is not taken for a leak */
     struct coax__doorbell doorbell;
     bool has_doorbell;
-    bool asleep; /* atomic */
-    int ringers; /* atomic: wakes that may still touch this loop */
+    bool expects_message; /* one has come since the loop last slept */
+    struct coax__spinner spinner;
     struct coax__wake_slot *free_wake_slots;
     size_t hand_stepped; /* tasks that coax_resume has started and that have not been discarded */
 
-    coax_scope between_tasks; /* never cancelled, and has no children */
+    coax_scope between_tasks;    /* never cancelled, and has no children */
+    coax_scope detached;         /* a root that no coax_run waits for; set up at its first child */
+    const int *offloaded_status; /* atomic; on a pool thread, that of the block which it runs */
     coax_task *captured;
     struct coax__pool pool;
     struct coax__wheel timers;

@@ -2,6 +2,7 @@
 #include "runtime/scheduler.h"
 
 #include "runtime/frames.h"
+#include "runtime/inbox.h"
 #include "runtime/report.h"
 #include "runtime/waiting.h"
 
@@ -55,13 +56,9 @@ COAX__INLINE void step(struct coax__loop *loop, coax__strand *strand) {
 void coax__step(struct coax__loop *loop, coax__strand *strand) { step(loop, strand); }
 
 static void take_in_wakes_and_timers(struct coax__loop *loop, int64_t now) {
-    /* Cancel functions may ask about the scope, and the last task's may be gone. */
-    coax_scope *scope = loop->cx.scope;
-    loop->cx.scope = &loop->between_tasks;
-    coax__deliver_wakes(&loop->cx);
-    coax__expire_timers(&loop->timers, now);
+    coax__deliver_messages(loop);
+    coax__fire_timers(loop, now);
     if (now >= loop->pool.trim_at) coax__trim_pool(loop);
-    loop->cx.scope = scope;
     loop->looked_at = now;
 }
 
@@ -93,13 +90,8 @@ static void sleep_until_woken(struct coax__loop *loop) {
     if (loop->steps_per_look > STEPS_PER_LOOK_AFTER_SLEEP)
         loop->steps_per_look = STEPS_PER_LOOK_AFTER_SLEEP;
 
-    /* Rule 4 in waker.c. */
-    __atomic_store_n(&loop->asleep, true, __ATOMIC_SEQ_CST);
-    if (__atomic_load_n(&loop->cx.inbox, __ATOMIC_SEQ_CST)) deadline = 0;
-    if (loop->driver) loop->driver->wait(loop->driver, deadline);
-    else if (deadline) coax__doorbell_wait(&loop->doorbell, deadline);
-    __atomic_store_n(&loop->asleep, false, __ATOMIC_RELAXED);
-    take_in_wakes_and_timers(loop, loop->polled_at = coax_now());
+    coax__wait_for_message(loop, deadline);
+    take_in_wakes_and_timers(loop, coax_now());
 }
 
 /* Returns when the queue is empty or it is time to look around. */
@@ -123,7 +115,7 @@ void coax__run_scope(struct coax__loop *loop, const coax_scope *root) {
     cx->fuel = COAX__FUEL;
     loop->looked_at = loop->polled_at = coax_now();
     for (run_some(loop); root->children; run_some(loop)) {
-        if (!loop->ready.head) coax__deliver_wakes(cx);
+        if (!loop->ready.head) coax__deliver_messages(loop);
         if (loop->ready.head) {
             look_around(loop);
             continue;

@@ -2,7 +2,7 @@
  * whether a task is cancelled is one load. */
 #include "runtime/scope.h"
 
-#include "runtime/loop.h"
+#include "runtime/inbox.h"
 #include "runtime/waiting.h"
 
 #include <coax/clock.h>
@@ -72,13 +72,14 @@ int coax__leave_scope(coax__context *cx) {
 }
 
 static void mark_and_interrupt(coax_scope *scope, int cause) {
-    scope->status = cause;
+    /* A thief may be reading it. Relaxed: one that misses it is sent a message. */
+    __atomic_store_n(&scope->status, cause, __ATOMIC_RELAXED);
     disarm(scope);
     while (coax__has_entries(&scope->waits)) {
         coax__strand *strand =
             (void *)((char *)scope->waits.next - offsetof(coax__strand, in_scope));
         if (strand->node.link.prev) coax__end_wait(strand, cause);
-        else coax__cancel_await(strand, cause);
+        else coax__interrupt_foreign_wait(strand, cause);
     }
 }
 
@@ -92,7 +93,7 @@ static coax_scope *next_to_cancel(const coax_scope *parent, coax__link *link) {
 }
 
 /* Walks by the tree's own links, since scopes nest as deeply as awaits do. */
-static void cancel_tree(coax_scope *root, int cause) {
+void coax__cancel_scope(coax_scope *root, int cause) {
     if (root->status) return;
     for (coax_scope *scope = root; scope;) {
         mark_and_interrupt(scope, cause);
@@ -103,11 +104,11 @@ static void cancel_tree(coax_scope *root, int cause) {
     }
 }
 
-void coax_cancel(coax_scope *scope) { cancel_tree(scope, -ECANCELED); }
+void coax_cancel(coax_scope *scope) { coax__cancel_scope(scope, -ECANCELED); }
 
 void coax__expire_scope(coax_scope *scope) {
     scope->expired = true;
-    cancel_tree(scope, -ETIMEDOUT);
+    coax__cancel_scope(scope, -ETIMEDOUT);
 }
 
 void coax_set_deadline(coax_scope *scope, int64_t when) {
@@ -130,23 +131,20 @@ void coax__win_race(coax_scope *scope, int index) {
     coax_cancel(scope);
 }
 
-/* The loop cannot notice a deadline while a task computes, so this does. */
-static void expire_overdue(coax_scope *scope) {
-    int64_t now = coax_now();
-    coax_scope *overdue = NULL;
-    for (; scope; scope = scope->kind == COAX__SHIELD_SCOPE ? NULL : scope->parent)
-        if (scope->timer.link.next && coax__timer_is_due(&scope->timer, now) &&
-            (!overdue || scope->timer.u.due < overdue->timer.u.due))
-            overdue = scope;
-    if (overdue) coax__expire_scope(overdue);
-}
-
+/* The loop cannot notice a deadline or a message while a task computes, so this does. Any of them
+ * may matter, since the task may be running for a scope on another thread that is inside one here.
+ */
 int coax_cancelled(void) {
     struct coax__loop *loop = coax__thread_loop;
-    coax_scope *scope = loop ? loop->cx.scope : NULL;
-    if (!scope) return 0;
+    if (!loop) return 0;
+    coax_scope *scope = loop->cx.scope;
+    if (!scope)
+        return loop->offloaded_status ? __atomic_load_n(loop->offloaded_status, __ATOMIC_RELAXED)
+                                      : 0;
     if (scope->status || scope == &loop->between_tasks) return scope->status;
     int64_t next_expiry = coax__next_expiry(&loop->timers);
-    if (next_expiry != COAX_NEVER && next_expiry <= coax__now_or_later()) expire_overdue(scope);
+    if (next_expiry != COAX_NEVER && next_expiry <= coax__now_or_later())
+        coax__fire_timers(loop, coax_now());
+    coax__deliver_messages(loop);
     return scope->status;
 }

@@ -1,5 +1,6 @@
 /* Tasks that the program steps by hand. Each has a root scope with a run queue of its own, which
  * every scope inside inherits, so no loop ever sees its tasks. */
+#include "runtime/inbox.h"
 #include "runtime/scheduler.h"
 #include "runtime/scope.h"
 #include "runtime/task.h"
@@ -37,7 +38,7 @@ static void run_until_all_wait(struct coax__loop *loop, coax__queue *ready) {
             coax__enqueue(ready, strand, COAX__GAVE_UP_TURN);
         } else {
             coax__step(loop, strand);
-            coax__deliver_wakes(&loop->cx);
+            coax__deliver_messages(loop);
         }
     }
     if (next_time.head) *ready = next_time;

@@ -19,6 +19,12 @@ void coax_start(coax_scope *scope, coax_task *task) {
     coax__free_task(task);
 }
 
+void coax_detach(coax_task *task) {
+    struct coax__loop *loop = coax__this_loop();
+    if (!loop->detached.queue) coax__init_scope(&loop->detached, COAX__PLAIN_SCOPE, &loop->ready);
+    coax_start(&loop->detached, task);
+}
+
 int coax_run(coax_task *task) {
     struct coax__loop *loop = coax__this_loop();
     int error = loop->cx.scope ? -EDEADLK : coax__open_doorbell(loop);

@@ -9,10 +9,6 @@
 /* A timer's `due` holds its tick above one bit for its owner. */
 static uint64_t due_tick(const coax__node *timer) { return timer->u.due >> 1; }
 
-bool coax__timer_is_due(const coax__node *timer, int64_t now) {
-    return due_tick(timer) <= (uint64_t)now >> COAX__TICK_BITS;
-}
-
 int64_t coax__deadline_after(int64_t ns) { return coax__later_by(coax__now_or_later(), ns); }
 
 static void insert(struct coax__wheel *wheel, coax__node *timer) {
@@ -62,9 +58,13 @@ static void fire(coax__node *timer) {
     else coax__expire_scope((void *)((char *)timer - offsetof(coax_scope, timer)));
 }
 
-void coax__expire_timers(struct coax__wheel *wheel, int64_t now) {
+void coax__fire_timers(struct coax__loop *loop, int64_t now) {
+    struct coax__wheel *wheel = &loop->timers;
     uint64_t now_tick = (uint64_t)now >> COAX__TICK_BITS;
-    if (now_tick == wheel->tick) return;
+    if (now_tick <= wheel->tick) return;
+    /* Cancel functions may ask about the scope, and the last task's may be gone. */
+    coax_scope *scope = loop->cx.scope;
+    loop->cx.scope = &loop->between_tasks;
     uint64_t tick;
     for (coax__link *slot; (slot = first_slot(wheel, &tick)) && tick <= now_tick;) {
         wheel->tick = tick;
@@ -80,4 +80,5 @@ void coax__expire_timers(struct coax__wheel *wheel, int64_t now) {
         }
     }
     wheel->tick = now_tick;
+    loop->cx.scope = scope;
 }

@@ -30,12 +30,11 @@ int64_t coax__deadline_after(int64_t ns);
 void coax__arm_timer(struct coax__wheel *wheel, coax__node *timer, enum coax__timer_owner owner,
                      int64_t when);
 
-bool coax__timer_is_due(const coax__node *timer, int64_t now);
-
 /* When the wheel next needs to turn, or COAX_NEVER. */
 int64_t coax__next_expiry(struct coax__wheel *wheel);
 
 /* Wakes the sleepers and cancels the scopes that are due, earliest tick first. */
-void coax__expire_timers(struct coax__wheel *wheel, int64_t now);
+struct coax__loop;
+void coax__fire_timers(struct coax__loop *loop, int64_t now);
 
 #endif

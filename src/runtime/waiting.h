@@ -1,5 +1,5 @@
 /* Waits that cancellation can interrupt. Such a task is in its scope's `waits`, and its node is
- * either in a list (a wait list, a timer slot) or, with a NULL link.prev, names a wake slot. */
+ * either in a list (a wait list, a timer slot) or, with a NULL link.prev, names a foreign wait. */
 #ifndef COAX_RUNTIME_WAITING_H
 #define COAX_RUNTIME_WAITING_H
 
@@ -23,11 +23,30 @@ static inline void coax__end_wait(coax__strand *strand, int result) {
     coax__make_ready(strand, coax__int_word(result));
 }
 
-/* For a task in coax_await: passes the request on, and leaves it waiting. */
-void coax__cancel_await(coax__strand *strand, int error);
+/* A wait for something outside the loop. Cancelling is only a request, made at most once. */
+struct coax__foreign_wait {
+    void (*interrupt)(struct coax__foreign_wait *wait, int error);
+};
 
-/* Makes ready the tasks whose wakes are in the inbox. */
-void coax__deliver_wakes(coax__context *cx);
+static inline coax__strand *coax__begin_foreign_wait(coax__context *cx,
+                                                     struct coax__foreign_wait *wait) {
+    coax__strand *strand = coax__begin_wait(cx);
+    strand->node.link.prev = NULL;
+    strand->node.u.data = wait;
+    return strand;
+}
+
+/* Takes the task out of cancellation's reach, in such a way that it can be removed again. */
+static inline void coax__stop_listening(coax__strand *strand) {
+    coax__list_remove(&strand->in_scope);
+    coax__list_init(&strand->in_scope);
+}
+
+static inline void coax__interrupt_foreign_wait(coax__strand *strand, int error) {
+    struct coax__foreign_wait *wait = strand->node.u.data;
+    coax__stop_listening(strand);
+    wait->interrupt(wait, error);
+}
 
 /* The thread is ending: late wakes may still look at its wake slots, so others inherit them. */
 void coax__bequeath_wake_slots(struct coax__loop *loop);

@@ -1,21 +1,19 @@
 /* coax_await and its wakers.
  *
  * 1. A waker is good while its generation equals its slot's. Whoever advances the slot's generation
- *    has won the wake, and alone writes `result` and `next` until the slot is delivered.
+ *    has won the wake, and alone writes `result` and `message` until the slot is delivered.
  * 2. Slots are never freed, so a late wake can always look at the generation.
- * 3. A wake touches nothing of the loop but its inbox, its doorbell and two atomics, and takes no
- *    lock. That makes it safe from any thread, and from a handler that interrupts the loop itself.
- * 4. The loop sets `asleep` and then reads the inbox; a wake fills the inbox and then reads
- *    `asleep`. All four are sequentially consistent, so one side sees the other. */
-#include "runtime/loop.h"
+ * 3. The slot is itself the message that the wake sends, so a wake allocates nothing. */
+#include "runtime/inbox.h"
 #include "runtime/waiting.h"
 
 #include <coax/await.h>
 #include <coax/task.h>
 
 struct coax__wake_slot {
+    struct coax__message message;
     uintptr_t generation;
-    struct coax__wake_slot *next;
+    struct coax__foreign_wait wait;
     struct coax__loop *loop;
     coax__strand *strand; /* NULL while the start function runs */
     coax_cancel_function *cancel;
@@ -28,9 +26,12 @@ struct coax__wake_slot {
 static struct coax__wake_slot *slots_of_ended_threads;
 
 static void recycle(struct coax__wake_slot **list, struct coax__wake_slot *slot) {
-    slot->next = *list;
+    slot->message.next = (struct coax__message *)*list;
     *list = slot;
 }
+
+static void deliver_wake(struct coax__message *message);
+static void ask_to_stop(struct coax__foreign_wait *wait, int error);
 
 static void restock(struct coax__loop *loop) {
     coax__lock_shared();
@@ -39,14 +40,15 @@ static void restock(struct coax__loop *loop) {
     coax__unlock_shared();
     if (loop->free_wake_slots) return;
     struct coax__wake_slot *slot = coax__allocate(sizeof *slot, _Alignof(struct coax__wake_slot));
-    *slot = (struct coax__wake_slot){0};
+    *slot =
+        (struct coax__wake_slot){.message.deliver = deliver_wake, .wait.interrupt = ask_to_stop};
     recycle(&loop->free_wake_slots, slot);
 }
 
 void coax__bequeath_wake_slots(struct coax__loop *loop) {
     coax__lock_shared();
     for (struct coax__wake_slot *slot; (slot = loop->free_wake_slots);) {
-        loop->free_wake_slots = slot->next;
+        loop->free_wake_slots = (struct coax__wake_slot *)slot->message.next;
         recycle(&slots_of_ended_threads, slot);
     }
     coax__unlock_shared();
@@ -55,7 +57,7 @@ void coax__bequeath_wake_slots(struct coax__loop *loop) {
 static coax_waker new_waker(struct coax__loop *loop, coax_cancel_function *cancel, void *data) {
     if (!loop->free_wake_slots) restock(loop);
     struct coax__wake_slot *slot = loop->free_wake_slots;
-    loop->free_wake_slots = slot->next;
+    loop->free_wake_slots = (struct coax__wake_slot *)slot->message.next;
     slot->loop = loop;
     slot->strand = NULL;
     slot->cancel = cancel;
@@ -72,20 +74,7 @@ static bool claim(coax_waker waker) {
                                                      __ATOMIC_RELAXED);
 }
 
-static void post(struct coax__wake_slot *slot) {
-    struct coax__loop *loop = slot->loop;
-    /* Once the slot is in the inbox its task may end, and the thread with it. */
-    __atomic_fetch_add(&loop->ringers, 1, __ATOMIC_RELAXED);
-    void *first = __atomic_load_n(&loop->cx.inbox, __ATOMIC_RELAXED);
-    do slot->next = first;
-    while (!__atomic_compare_exchange_n(&loop->cx.inbox, &first, slot, true, __ATOMIC_SEQ_CST,
-                                        __ATOMIC_RELAXED));
-    if (__atomic_load_n(&loop->asleep, __ATOMIC_SEQ_CST) && /* rule 4 */
-        __atomic_exchange_n(&loop->asleep, false, __ATOMIC_SEQ_CST))
-        coax__doorbell_ring(&loop->doorbell);
-    /* Pairs with the acquire in coax__end_loop. */
-    __atomic_fetch_sub(&loop->ringers, 1, __ATOMIC_RELEASE);
-}
+static void post(struct coax__wake_slot *slot) { coax__send(slot->loop, &slot->message); }
 
 bool coax_wake(coax_waker waker, int result) {
     if (!claim(waker)) return false;
@@ -118,26 +107,14 @@ bool coax_hand_over(coax_waker waker, int result) {
     return true;
 }
 
-void coax__deliver_wakes(coax__context *cx) {
-    if (!__atomic_load_n(&cx->inbox, __ATOMIC_RELAXED)) return;
-    /* Pairs with the exchange in post. */
-    struct coax__wake_slot *newest = __atomic_exchange_n(&cx->inbox, NULL, __ATOMIC_ACQUIRE);
-    struct coax__wake_slot *oldest = NULL;
-    for (struct coax__wake_slot *slot; (slot = newest);) {
-        newest = slot->next;
-        recycle(&oldest, slot);
-    }
-    for (struct coax__wake_slot *slot; (slot = oldest);) {
-        oldest = slot->next;
-        if (slot->strand) coax__make_ready(retire(slot), coax__int_word(slot->result));
-        else slot->delivered_early = true;
-    }
+static void deliver_wake(struct coax__message *message) {
+    struct coax__wake_slot *slot = (struct coax__wake_slot *)message;
+    if (slot->strand) coax__make_ready(retire(slot), coax__int_word(slot->result));
+    else slot->delivered_early = true;
 }
 
-void coax__cancel_await(coax__strand *strand, int error) {
-    struct coax__wake_slot *slot = strand->node.u.data;
-    coax__list_remove(&strand->in_scope);
-    coax__list_init(&strand->in_scope);
+static void ask_to_stop(struct coax__foreign_wait *wait, int error) {
+    struct coax__wake_slot *slot = COAX__CONTAINER(wait, struct coax__wake_slot, wait);
     bool woken = __atomic_load_n(&slot->generation, __ATOMIC_RELAXED) != slot->awaited_generation;
     if (slot->cancel && !woken)
         slot->cancel(slot->data, (coax_waker){slot, slot->awaited_generation}, error);
@@ -150,16 +127,14 @@ co_async int coax_await(coax_start_function *start, coax_cancel_function *cancel
     int result = start(data, waker);
 
     bool done = result != COAX_PENDING && claim(waker);
-    if (!done) coax__deliver_wakes(coax__cx);
+    if (!done) coax__deliver_messages(slot->loop);
     if (done || slot->delivered_early) {
         recycle(&slot->loop->free_wake_slots, slot);
         return done ? result : slot->result;
     }
 
-    coax__strand *strand = slot->strand = coax__begin_wait(coax__cx);
-    strand->node.link.prev = NULL;
-    strand->node.u.data = slot;
+    coax__strand *strand = slot->strand = coax__begin_foreign_wait(coax__cx, &slot->wait);
     /* The start function itself may have cancelled the scope. */
-    if (strand->scope->status) coax__cancel_await(strand, strand->scope->status);
+    if (strand->scope->status) coax__interrupt_foreign_wait(strand, strand->scope->status);
     return 0;
 }

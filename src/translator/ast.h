@@ -126,6 +126,7 @@ enum node_kind {
     NODE_ASM,             /* its labels are tokens with symbols */
     NODE_DEFER,           /* u.operand, a block */
     NODE_SCOPE,           /* u.scope; `first` tells which kind */
+    NODE_OFFLOAD,         /* u.operand, a block */
     NODE_YIELD,           /* u.operand */
     NODE_GENERATOR_LOOP,  /* u.loop: co_for (init, condition, step) */
 };

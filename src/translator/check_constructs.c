@@ -20,9 +20,18 @@ static void suggest_async(struct unit *unit, const struct function *function) {
     else report_note(unit, function->name, "add co_async to '%s', and co_await to its calls", name);
 }
 
+static bool require_home_thread(struct unit *unit, const struct node *node, const char *what) {
+    const struct node *offload = enclosing(node, NODE_OFFLOAD);
+    if (!offload) return true;
+    report_error(unit, node->first, "%s inside a co_offload", what);
+    report_note(unit, offload->first,
+                "this block runs on another thread and cannot suspend: move that out of it");
+    return false;
+}
+
 static bool require_async(struct unit *unit, const struct function *function,
                           const struct node *node) {
-    if (is_async(function)) return true;
+    if (is_async(function)) return require_home_thread(unit, node, spelling_of(unit, node->first));
     report_error(unit, node->first, "%s outside a co_async function",
                  spelling_of(unit, node->first));
     suggest_async(unit, function);
@@ -82,6 +91,8 @@ static void check_bare_call(struct unit *unit, const struct function *function,
     if (user->kind == NODE_CALL && is_one_of(callee_name(user), "coax_run coax_join coax_start")) {
         report_note(unit, call->first, "%s takes a task: write co_task(...) around the call",
                     callee_name(user));
+    } else if (enclosing(call, NODE_OFFLOAD)) {
+        report_note(unit, call->first, "move the call out of the co_offload, and await it there");
     } else if (is_async(function)) {
         report_note(unit, call->first, "write co_await before the call");
     } else if (function) {
@@ -193,6 +204,8 @@ static void check_yield(struct unit *unit, const struct function *function,
         report_note(unit, scope->first,
                     "the consumer would run inside this scope: keep the value in a variable, and "
                     "yield it after the scope");
+    } else {
+        require_home_thread(unit, node, "co_yield");
     }
 }
 
@@ -212,7 +225,8 @@ static void check_generator_loop(struct unit *unit, const struct function *funct
     if (!is_async(function)) {
         report_error(unit, keyword, "co_for over an async generator outside a co_async function");
         suggest_async(unit, function);
-    } else if (!node->u.loop.propagates && !node->u.loop.step) {
+    } else if (require_home_thread(unit, node, "co_for over an async generator") &&
+               !node->u.loop.propagates && !node->u.loop.step) {
         report_error(unit, keyword, "an async generator can fail, and this co_for would hide it");
         report_note(unit, keyword,
                     "write 'co_try co_for (...)' to return the error, or 'co_for (..., &status)' "
@@ -264,12 +278,13 @@ static void check_evaluated(struct unit *unit, const struct function *function,
         require_call(unit, node->first, ungrouped(node->u.operand), CALL_GENERATOR);
         break;
     case NODE_THIS_SCOPE:
-        if (enclosing_scope(node)) break;
+        if (!require_home_thread(unit, node, "co_this_scope") || enclosing_scope(node)) break;
         report_error(unit, node->first, "co_this_scope outside a scope of this function");
         report_note(unit, node->first,
                     "put it inside 'co_scope { }', or take the scope as a parameter");
         break;
-    case NODE_SCOPE: require_async(unit, function, node); break;
+    case NODE_SCOPE:
+    case NODE_OFFLOAD: require_async(unit, function, node); break;
     case NODE_YIELD: check_yield(unit, function, node); break;
     case NODE_GENERATOR_LOOP: check_generator_loop(unit, function, node); break;
     case NODE_DEFER: check_defer(unit, node); break;

@@ -1,4 +1,5 @@
-/* A jump must not enter a scope, a defer or a co_for, leave a defer, or pass over one. */
+/* A jump must not enter a scope, a defer, an offload or a co_for, leave a defer, or pass over one.
+ */
 #include "translator/diagnostics.h"
 
 void check_stays_in_defer(struct unit *unit, const struct node *jump, const struct node *target) {
@@ -13,6 +14,7 @@ void check_stays_in_defer(struct unit *unit, const struct node *jump, const stru
 static const struct node *guard_above(const struct node *inner) {
     const struct node *outer = inner->parent;
     bool guards = outer->kind == NODE_DEFER || outer->kind == NODE_GENERATOR_LOOP ||
+                  outer->kind == NODE_OFFLOAD ||
                   (outer->kind == NODE_SCOPE && outer->u.scope.body == inner);
     return guards ? outer : NULL;
 }

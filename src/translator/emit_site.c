@@ -94,6 +94,11 @@ static void save(struct writer *w, const struct site *site, unsigned doors) {
     }
     if (site->kind == SITE_ENTRY) {
         save_in(w, site, "coax__bounce(coax__cx, &coax__here)", false);
+    } else if (site->kind == SITE_OFFLOAD) {
+        save_in(w, site, "coax__offload_frame(coax__cx, &coax__here)", false);
+        write_generated(w, at, "coax__offload(coax__cx, (void *)coax__frame);\n");
+    } else if (site->kind == SITE_HOMECOMING) {
+        save_in(w, site, "coax__homecoming_frame(coax__cx, &coax__here)", false);
     } else if (site->kind == SITE_SPAWN || doors == (DOOR_CALL | DOOR_RESUME)) {
         save_in(w, site, "coax__save(coax__cx, &coax__here)", false);
     } else if (doors == DOOR_CALL) {

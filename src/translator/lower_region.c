@@ -110,6 +110,7 @@ static void run_cleanup(struct lowering *l, const struct cleanup *cleanup) {
     switch (cleanup->kind) {
     case CLEANUP_DEFER: run_defer(l, cleanup->node); break;
     case CLEANUP_GENERATOR: stop_generator(l, cleanup); break;
+    case CLEANUP_OFFLOAD: come_home(l); break;
     case CLEANUP_ATTRIBUTE:
         generate(l, "$s(&$r);\n",
                  arena_copy(l->arena, symbol->cleanup->text, symbol->cleanup->length), symbol);

@@ -6,7 +6,8 @@
 /* Whether a body without braces is still one statement when lowered. A chain of else-ifs must stay
  * flat, since compilers limit how deep braces go. */
 static bool stays_one_statement(const struct node *block) {
-    if (block->slots || block->parent->kind == NODE_DEFER || block->parent->kind == NODE_SCOPE)
+    if (block->slots || block->parent->kind == NODE_DEFER || block->parent->kind == NODE_SCOPE ||
+        block->parent->kind == NODE_OFFLOAD)
         return false;
     if (!(block->effects & (NEEDS_HOISTING | JUMPS))) return true;
     const struct node *only = block->first_child;
@@ -206,6 +207,7 @@ void lower_statement(struct lowering *l, struct node *node) {
     case NODE_ASM: lower_asm(l, node); break;
     case NODE_DEFER: add_cleanup(l, (struct cleanup){.kind = CLEANUP_DEFER, .node = node}); break;
     case NODE_SCOPE: lower_scope(l, node); break;
+    case NODE_OFFLOAD: lower_offload(l, node); break;
     case NODE_YIELD: lower_yield(l, node); break;
     case NODE_GENERATOR_LOOP: lower_generator_loop(l, node); break;
     default: break; /* __label__, whose labels have been given names of their own */

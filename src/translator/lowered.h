@@ -23,10 +23,12 @@ struct piece {
 
 enum site_kind {
     SITE_AWAIT,
-    SITE_SPAWN,     /* the child bounced; never updated in place, so that the scheduler notices */
-    SITE_ENTRY,     /* the stack is too deep, or co_task wants the arguments */
-    SITE_YIELD,     /* the frame goes into the generator */
-    SITE_GENERATOR, /* the same, at its first call */
+    SITE_SPAWN,      /* the child bounced; never updated in place, so that the scheduler notices */
+    SITE_ENTRY,      /* the stack is too deep, or co_task wants the arguments */
+    SITE_OFFLOAD,    /* the frame goes to a pool thread */
+    SITE_HOMECOMING, /* and comes back */
+    SITE_YIELD,      /* the frame goes into the generator */
+    SITE_GENERATOR,  /* the same, at its first call */
 };
 
 /* A suspension point. Its index among the function's sites is its state number. */

@@ -9,6 +9,7 @@ enum cleanup_kind {
     CLEANUP_DEFER,     /* node */
     CLEANUP_ATTRIBUTE, /* symbol */
     CLEANUP_GENERATOR, /* symbol, the iterator; node, its co_for */
+    CLEANUP_OFFLOAD,   /* node */
     CLEANUP_STORAGE,   /* symbol */
 };
 
@@ -191,6 +192,11 @@ void leave_scope_region(struct lowering *l, struct region *region, bool has_run_
 void lower_spawn(struct lowering *l, struct node *spawn);
 void hoist_task(struct lowering *l, struct node *node);
 void hoist_this_scope(struct lowering *l, struct node *node);
+
+/* lower_offload.c */
+
+void lower_offload(struct lowering *l, struct node *node);
+void come_home(struct lowering *l);
 
 /* lower_generator.c */
 

@@ -51,6 +51,8 @@ static const struct keyword_group keywords[] = {
     {TOKEN_CO_BEGIN, "coax__kw_begin"},
     {TOKEN_CO_DEFER, "coax__kw_defer"},
     {TOKEN_CO_FOR, "coax__kw_for"},
+    {TOKEN_CO_OFFLOAD, "coax__kw_offload"},
+    {TOKEN_CO_PARALLEL, "coax__kw_parallel"},
     {TOKEN_CO_RACE, "coax__kw_race"},
     {TOKEN_CO_SCOPE, "coax__kw_scope"},
     {TOKEN_CO_SHIELD, "coax__kw_shield"},

@@ -250,7 +250,7 @@ static struct node *parse_defer(struct parser *p) {
     return end_coax_node(p, node, JUMPS);
 }
 
-/* ("co_scope" | "co_shield" | "co_race" "(" e ")") statement
+/* ("co_scope" | "co_shield" | "co_parallel" | "co_race" "(" e ")") statement
  * "co_timeout" "(" e ")" statement ["else" statement] */
 static struct node *parse_scope(struct parser *p) {
     struct node *node = begin_node(p, NODE_SCOPE);
@@ -261,6 +261,14 @@ static struct node *parse_scope(struct parser *p) {
     node->u.scope.body->effects |= SUSPENDS; /* the wait for its children is inside it */
     if (keyword == TOKEN_CO_TIMEOUT && accept(p, TOKEN_ELSE))
         node->u.scope.otherwise = parse_substatement(p);
+    return end_coax_node(p, node, JUMPS | SUSPENDS);
+}
+
+/* "co_offload" statement */
+static struct node *parse_offload(struct parser *p) {
+    struct node *node = begin_node(p, NODE_OFFLOAD);
+    advance(p);
+    node->u.operand = parse_substatement(p);
     return end_coax_node(p, node, JUMPS | SUSPENDS);
 }
 
@@ -313,8 +321,10 @@ static struct node *parse_statement(struct parser *p) {
     case TOKEN_CO_DEFER: return parse_defer(p);
     case TOKEN_CO_SCOPE:
     case TOKEN_CO_SHIELD:
+    case TOKEN_CO_PARALLEL:
     case TOKEN_CO_TIMEOUT:
     case TOKEN_CO_RACE: return parse_scope(p);
+    case TOKEN_CO_OFFLOAD: return parse_offload(p);
     case TOKEN_CO_YIELD: return parse_yield(p);
     case TOKEN_CO_FOR: return parse_generator_loop(p);
     default: return parse_other_statement(p);

@@ -90,6 +90,7 @@ void erase_unevaluated(struct parser *p, struct node *node) {
             call_style_of(ungrouped(node->u.operand)) & CALL_ASYNC ? ")(*)[2])0)" : ")(*)[1])0)";
         break;
     case NODE_DEFER: node->first->replacement = "while (0)"; break;
+    case NODE_OFFLOAD: node->first->replacement = ""; break;
     case NODE_SCOPE: node->first->replacement = node->u.scope.argument ? "if" : ""; break;
     case NODE_GENERATOR_LOOP:
         node->first->replacement = "";
