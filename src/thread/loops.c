@@ -78,7 +78,8 @@ static int start_thread(coax_loops *loops, int index) {
     struct launch launch = {.loops = loops, .index = index};
     sem_init(&launch.reported, 0, 0);
     co_defer sem_destroy(&launch.reported);
-    co_try - pthread_create(&loops->mailboxes[index].thread, NULL, run_thread, &launch);
+    int error = pthread_create(&loops->mailboxes[index].thread, NULL, run_thread, &launch);
+    if (error) return -error;
     loops->thread_count++;
     while (sem_wait(&launch.reported) < 0) continue; /* a signal */
     return launch.error;
