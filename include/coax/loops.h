@@ -8,7 +8,9 @@
  * A task sees all that its poster wrote before posting it. Tasks that one thread posts to one loop
  * start in that order.
  *
- * Threads: any, for every call here. */
+ * Threads: any, for every call here.
+ * Fork:    the child has none of the threads. There a group refuses tasks with -ESHUTDOWN, and
+ *          stopping only frees it. */
 #ifndef COAX_LOOPS_H
 #define COAX_LOOPS_H
 

@@ -5,7 +5,6 @@
 #include "runtime/loop.h"
 
 #include <semaphore.h>
-#include <unistd.h>
 
 /* On the starter's stack, until the thread has posted `reported`. */
 struct launch {
@@ -14,13 +13,23 @@ struct launch {
     sem_t reported;
 };
 
+static unsigned forks; /* written only while a new child has one thread */
+
+static void count_fork(void) { forks++; }
+
+static void watch_forks(void) { pthread_atfork(NULL, NULL, count_fork); }
+
+bool coax__is_orphaned(const coax_loops *loops) {
+    return loops->thread_count && loops->forks != forks;
+}
+
 static size_t group_size(int count) {
     return sizeof(coax_loops) + (size_t)count * sizeof(struct coax__mailbox);
 }
 
 coax_loops *coax__new_loops(int count) {
     coax_loops *loops = coax__allocate(group_size(count), _Alignof(coax_loops));
-    *loops = (coax_loops){.count = count};
+    *loops = (coax_loops){.count = count, .forks = forks};
     for (int i = 0; i < count; i++) {
         struct coax__mailbox *mailbox = &loops->mailboxes[i];
         *mailbox =
@@ -86,18 +95,22 @@ static int start_thread(coax_loops *loops, int index) {
 }
 
 static void close_mailboxes(coax_loops *loops) {
+    if (coax__is_orphaned(loops)) return;
     for (int i = 0; i < loops->count; i++) coax__close_mailbox(loops, i);
 }
 
 static void join_and_free(coax_loops *loops) {
-    for (int i = 0; i < loops->thread_count; i++) pthread_join(loops->mailboxes[i].thread, NULL);
+    for (int i = 0; i < loops->thread_count && !coax__is_orphaned(loops); i++)
+        pthread_join(loops->mailboxes[i].thread, NULL);
     coax__free_loops(loops);
 }
 
 int coax_loops_start(coax_loops **out, int count) {
     *out = NULL;
     if (count < 0 || count > COAX_LOOPS_MAX) return -EINVAL;
-    coax_loops *loops = coax__new_loops(count ? count : (int)sysconf(_SC_NPROCESSORS_ONLN));
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    coax_loops *loops = coax__new_loops(count ? count : coax_usable_cores());
     atomic_init(&loops->threads_running, loops->count);
     for (int i = 0; i < loops->count; i++) {
         int error = start_thread(loops, i);
@@ -120,7 +133,9 @@ static int start_stopping(void *data, coax_waker waker) {
 co_async int coax_loops_stop(coax_loops *loops) {
     if (!loops) return 0;
     if (coax_loops_index(loops) >= 0) return -EDEADLK;
-    co_shield { co_await coax_await(start_stopping, NULL, loops); }
+    if (!coax__is_orphaned(loops)) {
+        co_shield { co_await coax_await(start_stopping, NULL, loops); }
+    }
     join_and_free(loops);
     return 0;
 }

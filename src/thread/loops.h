@@ -7,18 +7,14 @@
 #ifndef COAX_THREAD_LOOPS_H
 #define COAX_THREAD_LOOPS_H
 
+#include "thread/remote_cancel.h"
+
 #include <coax.h>
 
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-
-/* Lets any thread cancel a scope of another's, even before that has been entered. Starts zeroed. */
-struct coax__remote_cancel {
-    coax_waker waker;
-    atomic_int state; /* 0; positive once `waker` is set; or the cause */
-};
 
 struct coax__mailbox {
     _Alignas(64) pthread_mutex_t lock;
@@ -37,6 +33,7 @@ struct coax__mailbox {
 
 struct coax_loops {
     int count, thread_count;
+    unsigned forks; /* that the process had been through when the group was made */
     atomic_int threads_running;
     coax_waker stopper;
     struct coax__mailbox mailboxes[];
@@ -45,6 +42,9 @@ struct coax_loops {
 /* A group without threads, for a caller that finds a loop for each mailbox itself. */
 coax_loops *coax__new_loops(int count);
 void coax__free_loops(coax_loops *loops);
+
+/* Whether this is the child of a fork, where the group's threads do not exist. */
+bool coax__is_orphaned(const coax_loops *loops);
 
 /* Makes the calling thread's loop the group's loop of that number. */
 void coax__host_mailbox(coax_loops *loops, int index);

@@ -1,8 +1,6 @@
 /* Posting tasks to a loop, and running them there. loops.h has the numbered rules. */
 #include "thread/loops.h"
 
-enum { LISTENING = 1 };
-
 struct coax__post {
     struct coax__post *next;
     coax_task *task;
@@ -12,41 +10,13 @@ struct coax__post {
 /* A post that somebody waits for. It lives in that task's frame. */
 struct call {
     struct coax__post post;
-    struct coax__mailbox *mailbox;
+    coax_loops *loops;
+    int index;
     coax_waker caller;
     struct coax__remote_cancel cancel;
 };
 
-/* Each side makes one exchange of `state`, and whichever comes second acts. The two pair up:
- * one brings `waker` to the canceller, the other the canceller's writes to the scope. */
-static void cancel_remotely(struct coax__remote_cancel *cancel, int cause) {
-    if (atomic_exchange_explicit(&cancel->state, cause, memory_order_acq_rel) == LISTENING)
-        coax_wake(cancel->waker, cause);
-}
-
-static int listen_for_cancel(void *data, coax_waker waker) {
-    struct coax__remote_cancel *cancel = data;
-    cancel->waker = waker;
-    int cause = atomic_exchange_explicit(&cancel->state, LISTENING, memory_order_acq_rel);
-    return cause < 0 ? cause : COAX_PENDING;
-}
-
-static void stop_waiting(void *data, coax_waker waker, int error) {
-    (void)data;
-    coax_wake(waker, error);
-}
-
-static co_async void coax__obey(struct coax__remote_cancel *cancel, coax_scope *scope) {
-    int cause = co_await coax_await(listen_for_cancel, stop_waiting, cancel);
-    if (cause == -ETIMEDOUT) coax_set_deadline(scope, 0);
-    else coax_cancel(scope);
-}
-
 /* The poster's side */
-
-static struct coax__mailbox *find_mailbox(coax_loops *loops, int index) {
-    return index >= 0 && index < loops->count ? &loops->mailboxes[index] : NULL;
-}
 
 /* Rule 2. */
 static void unlock_and_wake(struct coax__mailbox *mailbox) {
@@ -56,8 +26,10 @@ static void unlock_and_wake(struct coax__mailbox *mailbox) {
     coax_wake(taker, 0);
 }
 
-static int deliver(struct coax__mailbox *mailbox, struct coax__post *post) {
-    if (!mailbox) return -EINVAL;
+static int deliver(coax_loops *loops, int index, struct coax__post *post) {
+    if (index < 0 || index >= loops->count) return -EINVAL;
+    if (coax__is_orphaned(loops)) return -ESHUTDOWN;
+    struct coax__mailbox *mailbox = &loops->mailboxes[index];
     pthread_mutex_lock(&mailbox->lock);
     bool closed = mailbox->closed;
     if (!closed) {
@@ -71,7 +43,7 @@ static int deliver(struct coax__mailbox *mailbox, struct coax__post *post) {
 int coax_post(coax_loops *loops, int index, coax_task *task) {
     struct coax__post *post = coax__allocate(sizeof *post, _Alignof(struct coax__post));
     *post = (struct coax__post){.task = task};
-    int error = deliver(find_mailbox(loops, index), post);
+    int error = deliver(loops, index, post);
     if (!error) return 0;
     coax__release(post, sizeof *post);
     coax_discard(task);
@@ -81,18 +53,17 @@ int coax_post(coax_loops *loops, int index, coax_task *task) {
 static int start_call(void *data, coax_waker waker) {
     struct call *call = data;
     call->caller = waker;
-    co_try deliver(call->mailbox, &call->post);
+    co_try deliver(call->loops, call->index, &call->post);
     return COAX_PENDING;
 }
 
 static void cancel_call(void *data, coax_waker waker, int error) {
     (void)waker;
-    cancel_remotely(&((struct call *)data)->cancel, error);
+    coax__cancel_remotely(&((struct call *)data)->cancel, error);
 }
 
 co_async int coax_run_on(coax_loops *loops, int index, coax_task *task) {
-    struct call call = {.post = {.task = task, .is_call = true},
-                        .mailbox = find_mailbox(loops, index)};
+    struct call call = {.post = {.task = task, .is_call = true}, .loops = loops, .index = index};
     int error = co_await coax_await(start_call, cancel_call, &call);
     if (error) coax_discard(task);
     return error;
@@ -108,7 +79,7 @@ int coax_run_on_blocking(coax_loops *loops, int index, coax_task *task) {
 
 void coax__close_mailbox(coax_loops *loops, int index) {
     struct coax__mailbox *mailbox = &loops->mailboxes[index];
-    cancel_remotely(&mailbox->cancel, -ECANCELED);
+    coax__cancel_remotely(&mailbox->cancel, -ECANCELED);
     pthread_mutex_lock(&mailbox->lock);
     mailbox->closed = true;
     unlock_and_wake(mailbox);
@@ -118,9 +89,9 @@ void coax__close_mailbox(coax_loops *loops, int index) {
 
 static co_async void coax__run_call(struct call *call) {
     co_scope {
-        co_spawn coax__obey(&call->cancel, co_this_scope);
+        coax__open_remote_cancel(&call->cancel, co_this_scope);
         co_await coax_join(call->post.task);
-        coax_cancel(co_this_scope);
+        co_await coax__close_remote_cancel(&call->cancel);
     }
     coax_wake(call->caller, 0); /* the last touch of the call */
 }
@@ -143,6 +114,11 @@ static int watch_mailbox(void *data, coax_waker waker) {
     return has_news ? 0 : COAX_PENDING;
 }
 
+static void stop_waiting(void *data, coax_waker waker, int error) {
+    (void)data;
+    coax_wake(waker, error);
+}
+
 static struct coax__post *take_all(struct coax__mailbox *mailbox, bool *closed) {
     pthread_mutex_lock(&mailbox->lock);
     struct coax__post *first = mailbox->first;
@@ -156,7 +132,7 @@ static struct coax__post *take_all(struct coax__mailbox *mailbox, bool *closed) 
 co_async void coax__take_posts(coax_loops *loops, int index) {
     struct coax__mailbox *mailbox = &loops->mailboxes[index];
     co_scope {
-        co_spawn coax__obey(&mailbox->cancel, co_this_scope);
+        coax__open_remote_cancel(&mailbox->cancel, co_this_scope);
         for (bool closed = false; !closed;) {
             if (co_await coax_await(watch_mailbox, stop_waiting, mailbox) < 0)
                 coax__close_mailbox(loops, index);
@@ -167,6 +143,7 @@ co_async void coax__take_posts(coax_loops *loops, int index) {
                 (void)co_await coax_checkpoint();
             }
         }
+        co_await coax__close_remote_cancel(&mailbox->cancel);
     }
 }
 

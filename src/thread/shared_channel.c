@@ -9,6 +9,7 @@
  * 8. A claim made before the freeze may still be copying. The lock's holder waits for that turn. */
 #define _GNU_SOURCE
 #include "runtime/loop.h"
+#include "runtime/spin.h"
 #include "sync/channel.h"
 
 #include <coax/clock.h>
@@ -25,7 +26,6 @@ enum {
     APART = 128, /* processors fetch cache lines in pairs */
     SPIN_NS = 2000,
     TRIES_PER_LOOK = 16, /* at the clock */
-    SKIPS_MAX = 63,
 };
 
 struct slot {
@@ -82,8 +82,10 @@ static bool has_turn(struct ring *ring, int side, size_t position) {
 COAX__INLINE void use_slot(coax__channel *channel, int side, size_t position, void *item) {
     struct ring *ring = ring_of(channel);
     struct slot *slot = slot_at(ring, position);
+    coax__note_acquire(&slot->turn);
     if (side == SENDER) coax__copy_item(channel, slot->item, item);
     else coax__copy_item(channel, item, slot->item);
+    coax__note_release(&slot->turn);
     atomic_store_explicit(&slot->turn, position + (side == SENDER ? 1 : ring->lap),
                           memory_order_release);
 }
@@ -197,35 +199,28 @@ static int try_put(coax__channel *channel, const void *item) {
 
 static int try_get(coax__channel *channel, void *out) { return try_side(channel, RECEIVER, out); }
 
-/* A partner that is running on another core comes sooner than a wait could be set up. After a spin
- * in vain, the thread skips twice as many as last time. */
-static _Thread_local struct { unsigned skipped, to_skip; } spins;
+static _Thread_local struct coax__spinner spinner;
 
 static bool has_other_work(const struct coax__loop *loop) {
     /* A child that has never suspended is keeping its parent waiting. */
     return loop && loop->cx.scope && (!loop->cx.strand || loop->ready.head);
 }
 
-static void relax(void) {
-#if defined(__x86_64__) || defined(__i386__)
-    __builtin_ia32_pause();
-#endif
-}
-
-/* Returns as try_unlocked. */
+/* A partner that is running on another core comes sooner than a wait could be set up. Returns as
+ * try_unlocked. */
 static int spin(coax__channel *channel, int side, void *item) {
-    if (has_other_work(coax__thread_loop) || spins.skipped++ < spins.to_skip) return -EAGAIN;
-    spins.skipped = 0;
+    if (has_other_work(coax__thread_loop) || !coax__should_spin(&spinner)) return -EAGAIN;
     for (int64_t until = 0; !until || coax_now() < until;) {
         for (int i = 0; i < TRIES_PER_LOOK; i++) {
-            relax();
+            coax__relax();
             int result = try_unlocked(channel, side, item);
-            if (!result) spins.to_skip = 0;
+            if (!result) spinner.penalty = 0;
             if (result != -EAGAIN) return result;
         }
         if (!until) until = coax_now() + SPIN_NS;
     }
-    if (spins.to_skip < SKIPS_MAX) spins.to_skip = 2 * spins.to_skip + 1;
+    spinner.waits_to_skip = spinner.penalty;
+    spinner.penalty = (uint8_t)(spinner.penalty << 1 | 1);
     return -EAGAIN;
 }
 
