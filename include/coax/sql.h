@@ -11,12 +11,14 @@
  *     -COAX_ESQL_RETRY   ... because of a deadlock or other conflict: run the transaction again
  *     -ENOTCONN          no connection could be had, and nothing was sent
  *     -ECONNRESET        the connection was lost; the statement may have run, and is not sent again
+ *     -EACCES            the server refused the login
  *     -EINVAL            a misuse, which the message names
  * Threads: a pool, with its sessions and transactions, belongs to the loop that opened it. */
 #ifndef COAX_SQL_H
 #define COAX_SQL_H
 
 #include <coax.h>
+#include <coax/abi_each.h>
 
 /* A pool, or a session or transaction that holds one of its connections. Queries take any. */
 typedef struct coax_sql coax_sql;
@@ -35,6 +37,10 @@ typedef struct coax_sql_options {
     int64_t connect_timeout; /* for one attempt: 10 s */
     int64_t wait_timeout;    /* for a connection, when all are busy or the server is down: 30 s */
     int64_t idle_timeout;    /* closes an unused connection, unless it is the last: 5 minutes */
+
+    /* Sees every call on the pool, its sessions and its transactions that fails but by
+     * cancellation, just before it returns. */
+    void (*on_error)(int code, const coax_sql_error *error);
 } coax_sql_options;
 
 /* Opens a pool for sqlite:PATH, postgres://... or mysql://..., with its first connection.
@@ -138,7 +144,7 @@ void coax_sql_free(coax_sql_result *result);
 /* Queries */
 
 /* co_async int coax_sql_query(coax_sql *db, coax_sql_result *result, const char *sql, VALUE...);
- * Runs one statement, with $1, $2... bound to up to 16 values that coax_sql_value_of takes.
+ * Runs one statement, with $1, $2... bound to up to 15 values that coax_sql_value_of takes.
  * On a pool it is its own transaction, and BEGIN, SET and their like are refused.
  * Returns:   0, or an error that result->error describes. result may be NULL.
  * Ownership: sql and the values are borrowed until the call completes.
@@ -173,7 +179,7 @@ co_async co_generator coax_sql_row coax_sql_rows_values(coax_sql *db, coax_sql_e
 /* Begins a transaction, or inside one a savepoint. Once a statement in it has failed or been
  * cancelled, later ones and the commit fail too, with SQLSTATE 25P02, on every database.
  * Returns: 0, or an error with *out set to NULL.
- * Cancel:  safe. */
+ * Cancel:  safe, but it counts as a failure in an outer transaction. */
 co_async int coax_sql_begin(coax_sql *db, coax_sql **out, coax_sql_error *error);
 
 /* Commits. Whatever the result, only coax_sql_end may follow.
@@ -216,31 +222,10 @@ COAX__INLINE coax_sql_value coax__sql_string(const char *text) {
 }
 COAX__INLINE coax_sql_value coax__sql_same(coax_sql_value value) { return value; }
 
-/* sql, a, b  =>  sql, (const coax_sql_value[]){value of a, value of b}, 2 */
-#define COAX__SQL(...) COAX__SQL_WITH(COAX__SQL_COUNT(__VA_ARGS__), __VA_ARGS__, 0)
-#define COAX__SQL_COUNT(...)                                                                       \
-    COAX__SQL_PICK(__VA_ARGS__, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0, 0)
-#define COAX__SQL_PICK(sql, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, count, ...) count
-#define COAX__SQL_WITH(count, ...) COAX__SQL_LIST(count, __VA_ARGS__), count
-#define COAX__SQL_LIST(count, sql, ...)                                                            \
-    sql, (const coax_sql_value[]) { COAX__SQL_##count(__VA_ARGS__) }
-#define COAX__SQL_0(end)                                                                           \
-    { .type = COAX_SQL_NULL }
-#define COAX__SQL_1(x, end) coax_sql_value_of(x)
-#define COAX__SQL_2(x, ...) coax_sql_value_of(x), COAX__SQL_1(__VA_ARGS__)
-#define COAX__SQL_3(x, ...) coax_sql_value_of(x), COAX__SQL_2(__VA_ARGS__)
-#define COAX__SQL_4(x, ...) coax_sql_value_of(x), COAX__SQL_3(__VA_ARGS__)
-#define COAX__SQL_5(x, ...) coax_sql_value_of(x), COAX__SQL_4(__VA_ARGS__)
-#define COAX__SQL_6(x, ...) coax_sql_value_of(x), COAX__SQL_5(__VA_ARGS__)
-#define COAX__SQL_7(x, ...) coax_sql_value_of(x), COAX__SQL_6(__VA_ARGS__)
-#define COAX__SQL_8(x, ...) coax_sql_value_of(x), COAX__SQL_7(__VA_ARGS__)
-#define COAX__SQL_9(x, ...) coax_sql_value_of(x), COAX__SQL_8(__VA_ARGS__)
-#define COAX__SQL_10(x, ...) coax_sql_value_of(x), COAX__SQL_9(__VA_ARGS__)
-#define COAX__SQL_11(x, ...) coax_sql_value_of(x), COAX__SQL_10(__VA_ARGS__)
-#define COAX__SQL_12(x, ...) coax_sql_value_of(x), COAX__SQL_11(__VA_ARGS__)
-#define COAX__SQL_13(x, ...) coax_sql_value_of(x), COAX__SQL_12(__VA_ARGS__)
-#define COAX__SQL_14(x, ...) coax_sql_value_of(x), COAX__SQL_13(__VA_ARGS__)
-#define COAX__SQL_15(x, ...) coax_sql_value_of(x), COAX__SQL_14(__VA_ARGS__)
-#define COAX__SQL_16(x, ...) coax_sql_value_of(x), COAX__SQL_15(__VA_ARGS__)
+/* sql, a, b  =>  sql, (const coax_sql_value[]){a, b, padding}, 2 */
+#define COAX__SQL(...) COAX__SQL_PADDED(__VA_ARGS__, 0)
+#define COAX__SQL_PADDED(sql, ...)                                                                 \
+    sql, (const coax_sql_value[]){COAX__EACH(coax_sql_value_of, __VA_ARGS__)},                     \
+        COAX__COUNT(__VA_ARGS__) - 1
 
 #endif

@@ -19,6 +19,8 @@ struct sql_statement {
     const char *text; /* with $1, $2...; more than one statement, or a wrong count, is an error */
     const coax_sql_value *values; /* `data` may be NULL if `size` is 0, and has no final NUL */
     size_t count;
+    bool is_plain;           /* a read or write that leaves the connection as it was */
+    unsigned schema_version; /* changes when any of the pool's connections may have altered one */
 };
 
 /* Gathers a result. The functions that fill it work on any thread, and copy what they are given. */
@@ -51,6 +53,11 @@ enum { SQL_MORE_ROWS = 1 };
 __attribute__((format(printf, 4, 5))) int
 coax__sql_fail(coax_sql_error *error, int code, const char *sqlstate, const char *format, ...);
 
+/* The same for -ECONNRESET, when there is no more to say. */
+int coax__sql_fail_lost(coax_sql_error *error);
+
+bool coax__sql_is_cancellation(int status);
+
 /* Calls of different tasks that go down one connection together. */
 struct sql_batch;
 
@@ -60,6 +67,10 @@ struct sql_driver {
 
     /* Optional: the most connections that this URL can have, such as 1 for a database in memory. */
     size_t (*connection_limit)(const char *url);
+
+    /* Optional: returns the URL for the pool to keep, from malloc, such as with an absolute path.
+     */
+    char *(*pin_url)(const char *url);
 
     /* The URL is whole, scheme included. The pool sets the timeout. */
     co_async int (*connect)(void **out, const char *url, coax_sql_error *error);

@@ -1,0 +1,126 @@
+/* Prepared statements. The server fixes a statement's value and column types when it prepares it,
+ * so a change of schema can outdate it. It then fails before it begins, and the call is made again
+ * without it. That is possible only outside transactions, and so only there are they used. */
+#include "clients/postgres/connection.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A value type that another program's migration has outdated, such as date for what is now a
+ * timestamp, may cause no error. */
+#define LIFETIME (5 * COAX_SECOND)
+
+enum { NAME_SIZE = 32 };
+
+struct prepared {
+    uint64_t id;
+    char name[NAME_SIZE];
+    int64_t expiry; /* 0 once in doubt */
+    unsigned schema_version;
+    bool is_missing; /* on the server */
+    int count;
+    Oid types[];
+};
+
+static bool fits(const struct prepared *prepared, const struct sql_statement *statement,
+                 const struct pg_values *values) {
+    if (prepared->count != values->count || prepared->schema_version != statement->schema_version)
+        return false;
+    for (int i = 0; i < values->count; i++)
+        if (values->data[i] && values->types[i] != prepared->types[i]) return false;
+    return coax_now() < prepared->expiry;
+}
+
+static int evict(struct pg_connection *connection, struct prepared *prepared,
+                 struct pg_call *call) {
+    co_defer free(prepared);
+    if (prepared->is_missing) return 0;
+    char text[NAME_SIZE + 16];
+    snprintf(text, sizeof text, "DEALLOCATE %s", prepared->name);
+    if (!PQsendQueryParams(connection->libpq, text, 0, NULL, NULL, NULL, NULL, 0))
+        return -ECONNRESET;
+    call->follows_eviction = true;
+    return coax__pg_sync(connection);
+}
+
+static struct prepared *new_prepared(struct pg_connection *connection,
+                                     const struct sql_statement *statement,
+                                     const struct pg_values *values) {
+    size_t types_size = values->count * sizeof *values->types;
+    struct prepared *prepared = malloc(sizeof *prepared + types_size);
+    if (!prepared) return NULL;
+    *prepared = (struct prepared){.id = ++connection->last_id,
+                                  .expiry = coax_now() + LIFETIME,
+                                  .schema_version = statement->schema_version,
+                                  .count = values->count};
+    snprintf(prepared->name, sizeof prepared->name, "coax_%" PRIu64, prepared->id);
+    memcpy(prepared->types, values->types, types_size);
+    return prepared;
+}
+
+/* Takes `prepared` as the most recent. If the cache has its text, that is the most recent now. */
+static int remember(struct pg_connection *connection, const char *text, bool has_text,
+                    struct prepared *prepared, struct pg_call *call) {
+    struct sql_cache *cache = &connection->prepared;
+    struct prepared *old = NULL;
+    int status = 0;
+    if (has_text) {
+        old = cache->entries[0].statement;
+        cache->entries[0].statement = prepared;
+    } else {
+        if (cache->count == SQL_CACHE_SIZE) old = coax__sql_cache_take_oldest(cache);
+        status = coax__sql_cache_add(cache, text, prepared);
+        if (status < 0) free(prepared);
+    }
+    if (old) co_try evict(connection, old, call);
+    return status;
+}
+
+int coax__pg_prepare(struct pg_connection *connection, const struct sql_statement *statement,
+                     const struct pg_values *values, struct pg_call *call, const char **name) {
+    struct prepared *prepared = coax__sql_cache_find(&connection->prepared, statement->text);
+    if (!prepared || !fits(prepared, statement, values)) {
+        bool has_text = prepared != NULL;
+        prepared = new_prepared(connection, statement, values);
+        if (!prepared) return -ENOMEM;
+        co_try remember(connection, statement->text, has_text, prepared, call);
+        if (!PQsendPrepare(connection->libpq, prepared->name, statement->text, values->count,
+                           values->types))
+            return -ECONNRESET;
+        call->is_preparing = call->is_fresh = true;
+    }
+    call->prepared_id = prepared->id;
+    *name = prepared->name;
+    return 0;
+}
+
+/* Whether the server failed while looking the statement up, checking it against the schema or
+ * reading its values. A fault inside a function or trigger has a context that says so. */
+static bool failed_before_it_began(const PGresult *failure) {
+    const char *context = PQresultErrorField(failure, PG_DIAG_CONTEXT);
+    if (context) return strncmp(context, "unnamed portal parameter $", 26) == 0;
+    return PQresultErrorField(failure, PG_DIAG_STATEMENT_POSITION) ||
+           coax__pg_has_field(failure, PG_DIAG_SOURCE_FUNCTION, "RevalidateCachedQuery") ||
+           coax__pg_has_field(failure, PG_DIAG_SOURCE_FUNCTION, "FetchPreparedStatement");
+}
+
+void coax__pg_doubt_prepared(struct pg_connection *connection, struct pg_call *call,
+                             const PGresult *failure) {
+    call->is_outdated = !call->is_fresh && failed_before_it_began(failure);
+    /* A broken constraint says nothing against the statement. */
+    if (PQresultErrorField(failure, PG_DIAG_CONSTRAINT_NAME)) return;
+    for (size_t i = 0; i < connection->prepared.count; i++) {
+        struct prepared *prepared = connection->prepared.entries[i].statement;
+        if (prepared->id != call->prepared_id) continue;
+        prepared->expiry = 0;
+        if (call->is_preparing || coax__pg_has_field(failure, PG_DIAG_SQLSTATE, "26000"))
+            prepared->is_missing = true;
+    }
+}
+
+void coax__pg_forget_prepared(struct pg_connection *connection) {
+    while (connection->prepared.count) free(coax__sql_cache_take_oldest(&connection->prepared));
+}

@@ -1,0 +1,144 @@
+#include "clients/sql/classify.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+struct word {
+    const char *start;
+    size_t size;
+};
+
+struct keyword {
+    struct word word;
+    enum sql_kind kind;
+};
+
+#define WORD(text) ((struct word){text, sizeof(text) - 1})
+#define KEYWORD(text, kind)                                                                        \
+    { {text, sizeof(text) - 1}, kind }
+
+static const struct keyword first_words[] = {
+    KEYWORD("select", SQL_READ),      KEYWORD("insert", SQL_WRITE),
+    KEYWORD("update", SQL_WRITE),     KEYWORD("delete", SQL_WRITE),
+    KEYWORD("with", SQL_READ),        KEYWORD("values", SQL_READ),
+    KEYWORD("table", SQL_READ),       KEYWORD("show", SQL_READ),
+    KEYWORD("merge", SQL_WRITE),      KEYWORD("replace", SQL_WRITE),
+    KEYWORD("notify", SQL_READ),      KEYWORD("set", SQL_SETTING),
+    KEYWORD("use", SQL_SETTING),      KEYWORD("lock", SQL_SETTING),
+    KEYWORD("listen", SQL_SETTING),   KEYWORD("prepare", SQL_SETTING),
+    KEYWORD("declare", SQL_SETTING),  KEYWORD("attach", SQL_SETTING),
+    KEYWORD("begin", SQL_CONTROL),    KEYWORD("start", SQL_CONTROL),
+    KEYWORD("commit", SQL_CONTROL),   KEYWORD("end", SQL_CONTROL),
+    KEYWORD("rollback", SQL_CONTROL), KEYWORD("abort", SQL_CONTROL),
+    KEYWORD("release", SQL_CONTROL),  KEYWORD("savepoint", SQL_CONTROL),
+    KEYWORD("create", SQL_SCHEMA),    KEYWORD("alter", SQL_SCHEMA),
+    KEYWORD("drop", SQL_SCHEMA),      {{NULL, 0}, SQL_OTHER}};
+
+/* Those that make a read or a write something more. */
+static const struct keyword later_words[] = {KEYWORD("insert", SQL_WRITE),
+                                             KEYWORD("update", SQL_WRITE),
+                                             KEYWORD("delete", SQL_WRITE),
+                                             KEYWORD("merge", SQL_WRITE),
+                                             KEYWORD("share", SQL_WRITE),
+                                             KEYWORD("pg_advisory_xact_lock", SQL_WRITE),
+                                             KEYWORD("set_config", SQL_OTHER),
+                                             KEYWORD("setseed", SQL_OTHER),
+                                             KEYWORD("get_lock", SQL_OTHER),
+                                             KEYWORD("pg_advisory_lock", SQL_OTHER),
+                                             KEYWORD("pg_advisory_lock_shared", SQL_OTHER),
+                                             KEYWORD("pg_try_advisory_lock", SQL_OTHER),
+                                             KEYWORD("pg_try_advisory_lock_shared", SQL_OTHER),
+                                             {{NULL, 0}, SQL_READ}};
+
+/* Not the C library's, whose case rules follow the locale. */
+static char lower(char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }
+
+static bool is_letter(char c) { return c == '_' || (lower(c) >= 'a' && lower(c) <= 'z'); }
+
+static bool matches(struct word word, struct word keyword) {
+    if (word.size != keyword.size) return false;
+    for (size_t i = 0; i < word.size; i++)
+        if (lower(word.start[i]) != keyword.start[i]) return false;
+    return true;
+}
+
+static enum sql_kind look_up(struct word word, const struct keyword *keyword) {
+    while (keyword->word.start && !matches(word, keyword->word)) keyword++;
+    return keyword->kind;
+}
+
+static struct word word_at(const char *text) {
+    struct word word = {text, 0};
+    while (is_letter(text[word.size])) word.size++;
+    return word;
+}
+
+static struct word word_after(struct word word) {
+    const char *text = word.start + word.size;
+    while (*text && !is_letter(*text)) text++;
+    return word_at(text);
+}
+
+static bool starts(const char *text, const char pair[2]) {
+    return text[0] == pair[0] && text[1] == pair[1];
+}
+
+static const char *skip_block_comment(const char *text, bool nests) {
+    for (size_t depth = 0; *text;) {
+        if (starts(text, "/*") && (nests || !depth)) {
+            depth++;
+            text += 2;
+        } else if (starts(text, "*/")) {
+            text += 2;
+            if (!--depth) break;
+        } else {
+            text++;
+        }
+    }
+    return text;
+}
+
+static const char *skip_to_first_word(const char *text, coax_sql_dialect dialect) {
+    bool is_mysql = dialect == COAX_SQL_MYSQL;
+    for (;;) {
+        text += strspn(text, " \t\r\n\f\v(;");
+        if (starts(text, "--") || (is_mysql && *text == '#')) {
+            text += strcspn(text, dialect == COAX_SQL_POSTGRES ? "\r\n" : "\n");
+        } else if (starts(text, "/*")) {
+            /* MySQL runs what such a comment holds. */
+            if (is_mysql && (text[2] == '!' || starts(text + 2, "M!"))) return text;
+            text = skip_block_comment(text, dialect == COAX_SQL_POSTGRES);
+        } else {
+            return text;
+        }
+    }
+}
+
+static bool sets_for_transaction(struct word first) {
+    struct word second = word_after(first);
+    if (matches(first, WORD("lock"))) return true;
+    return matches(first, WORD("set")) &&
+           (matches(second, WORD("local")) || matches(second, WORD("transaction")));
+}
+
+static enum sql_kind scan_later_words(struct word word, enum sql_kind kind) {
+    while ((word = word_after(word)).size) {
+        enum sql_kind found = look_up(word, later_words);
+        /* SELECT ... INTO makes a table, which may be temporary. */
+        if (kind == SQL_READ && matches(word, WORD("into"))) found = SQL_OTHER;
+        if (found > kind) kind = found;
+    }
+    return kind;
+}
+
+enum sql_kind coax__sql_classify(const char *text, coax_sql_dialect dialect) {
+    text = skip_to_first_word(text, dialect);
+    if (!*text) return SQL_EMPTY;
+    struct word first = word_at(text);
+    enum sql_kind kind = look_up(first, first_words);
+    if (kind == SQL_SETTING && dialect == COAX_SQL_POSTGRES && sets_for_transaction(first))
+        return SQL_LOCAL_SETTING;
+    if (kind > SQL_WRITE) return kind;
+    if (dialect == COAX_SQL_MYSQL && strchr(text, '@')) return SQL_OTHER; /* a user variable */
+    return scan_later_words(first, kind);
+}

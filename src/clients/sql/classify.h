@@ -1,0 +1,21 @@
+/* What a statement may do to its connection, judged by its words. The judgement errs on the safe
+ * side: a word counts even inside quotes, which costs only speed. */
+#ifndef COAX_SQL_CLASSIFY_H
+#define COAX_SQL_CLASSIFY_H
+
+#include <coax/sql.h>
+
+enum sql_kind {
+    SQL_EMPTY,
+    SQL_READ,          /* leaves the connection as it was */
+    SQL_WRITE,         /* the same, but may wait for a row lock */
+    SQL_LOCAL_SETTING, /* lasts until the transaction ends */
+    SQL_SETTING,       /* has no use but to change the connection */
+    SQL_CONTROL,       /* begins or ends a transaction */
+    SQL_SCHEMA,        /* as SQL_OTHER, and may outdate prepared statements */
+    SQL_OTHER          /* may leave something behind */
+};
+
+enum sql_kind coax__sql_classify(const char *text, coax_sql_dialect dialect);
+
+#endif

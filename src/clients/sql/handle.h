@@ -1,0 +1,36 @@
+/* What a coax_sql is. Sessions and transactions nest, and only the innermost uses the connection.
+ */
+#ifndef COAX_SQL_HANDLE_H
+#define COAX_SQL_HANDLE_H
+
+#include "clients/sql/pool.h"
+
+struct coax_sql {
+    enum { SQL_POOL, SQL_SESSION, SQL_TRANSACTION } kind;
+    struct sql_pool *pool;
+    struct sql_connection *connection; /* NULL for a pool, and once a transaction is over */
+    coax_sql *outer;                   /* the session or transaction that it was begun in */
+    unsigned depth;                    /* of transactions: above 1 it is a savepoint */
+    coax_mutex turn;
+    const char *busy_with; /* what has the connection for more than a turn, or NULL */
+    bool has_failed;
+};
+
+/* Every public call begins with `start`, which empties the caller's error or, if that is NULL, a
+ * spare one, and returns it. It ends with `finish`, which describes an error that nothing else has,
+ * and shows it to the pool's hook. The pool may be NULL. */
+coax_sql_error *coax__sql_start(coax_sql_error *error, coax_sql_error *spare);
+int coax__sql_finish(const struct sql_pool *pool, coax_sql_error *error, int status);
+
+/* Waits for the turn of a session or transaction, and readies its connection. On success the caller
+ * must end the turn, passing the status of its statement, which is returned. */
+co_async int coax__sql_take_turn(coax_sql *db, coax_sql_error *error);
+int coax__sql_end_turn(coax_sql *db, int status);
+
+/* Dooms db, if it is a transaction and the status an error. Returns the status. */
+int coax__sql_note_failure(coax_sql *db, int status);
+
+/* Takes a connection from the pool for a new session, which is unchanged as yet. */
+co_async int coax__sql_lease(struct sql_pool *pool, coax_sql **out, coax_sql_error *error);
+
+#endif

@@ -1,0 +1,96 @@
+/* From a URL to a pool. */
+#include "clients/sql/handle.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#pragma weak coax__sqlite_driver
+#pragma weak coax__postgres_driver
+#pragma weak coax__mysql_driver
+
+static const struct scheme {
+    const char *prefix, *library;
+    const struct sql_driver *driver; /* NULL unless it was linked */
+} schemes[] = {
+    {"sqlite:", "sqlite", &coax__sqlite_driver},
+    {"postgres://", "postgres", &coax__postgres_driver},
+    {"postgresql://", "postgres", &coax__postgres_driver},
+    {"mysql://", "mysql", &coax__mysql_driver},
+    {"mariadb://", "mysql", &coax__mysql_driver},
+};
+
+struct opened_pool {
+    coax_sql handle;
+    struct sql_pool pool;
+};
+
+static int find_driver(const char *url, const struct sql_driver **out, coax_sql_error *error) {
+    for (size_t i = 0; url && i < sizeof schemes / sizeof *schemes; i++) {
+        if (strncmp(url, schemes[i].prefix, strlen(schemes[i].prefix)) != 0) continue;
+        *out = schemes[i].driver;
+        if (*out) return 0;
+        return coax__sql_fail(error, -EPROTONOSUPPORT, "IM002",
+                              "this URL needs the program to be linked with -lcoax-%s",
+                              schemes[i].library);
+    }
+    return coax__sql_fail(error, -EINVAL, "08001",
+                          "a database URL must start with sqlite:, postgres:// or mysql://");
+}
+
+static int set_options(struct sql_pool *pool, const coax_sql_options *given,
+                       coax_sql_error *error) {
+    coax_sql_options options = given ? *given : (coax_sql_options){0};
+    if (options.connect_timeout < 0 || options.wait_timeout < 0 || options.idle_timeout < 0)
+        return coax__sql_fail(error, -EINVAL, "HY024", "a pool's timeouts cannot be negative");
+    if (!options.connections) options.connections = 10;
+    if (!options.connect_timeout) options.connect_timeout = 10 * COAX_SECOND;
+    if (!options.wait_timeout) options.wait_timeout = 30 * COAX_SECOND;
+    if (!options.idle_timeout) options.idle_timeout = 300 * COAX_SECOND;
+    if (pool->driver->connection_limit) {
+        size_t limit = pool->driver->connection_limit(pool->url);
+        if (limit && limit < options.connections) options.connections = limit;
+    }
+    pool->options = options;
+    return 0;
+}
+
+static co_async int set_up(struct sql_pool *pool, const char *url, const coax_sql_options *options,
+                           coax_sql_error *error) {
+    co_try coax_cancelled();
+    co_try find_driver(url, &pool->driver, error);
+    pool->url = pool->driver->pin_url ? pool->driver->pin_url(url) : strdup(url);
+    if (!pool->url) return -ENOMEM;
+    co_try set_options(pool, options, error);
+    return co_await coax__sql_start_pool(pool, error);
+}
+
+static void free_pool(struct opened_pool *opened) {
+    free(opened->pool.url);
+    free(opened);
+}
+
+co_async int coax_sql_open(coax_sql **out, const char *url, const coax_sql_options *options,
+                           coax_sql_error *error) {
+    coax_sql_error unwanted;
+    error = coax__sql_start(error, &unwanted);
+    *out = NULL;
+    struct opened_pool *opened = calloc(1, sizeof *opened);
+    if (!opened) return coax__sql_finish(NULL, error, -ENOMEM);
+    opened->handle = (coax_sql){.kind = SQL_POOL, .pool = &opened->pool};
+    int status = co_await set_up(&opened->pool, url, options, error);
+    if (status < 0) free_pool(opened);
+    else *out = &opened->handle;
+    return coax__sql_finish(NULL, error, status);
+}
+
+co_async void coax_sql_close(coax_sql *pool) {
+    if (!pool || pool->kind != SQL_POOL) {
+        co_await coax_sql_end(pool);
+        return;
+    }
+    co_await coax__sql_stop_pool(pool->pool);
+    free_pool((struct opened_pool *)pool);
+}
+
+coax_sql_dialect coax_sql_dialect_of(const coax_sql *db) { return db->pool->driver->dialect; }
