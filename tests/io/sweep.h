@@ -14,6 +14,7 @@
 #define COAX_TESTS_IO_SWEEP_H
 
 #include "check.h"
+#include "runtime/inbox.h"
 #include "runtime/scheduler.h"
 
 #include <coax.h>
@@ -34,7 +35,7 @@ static inline co_async void sweep_inject(struct sweep *sweep, coax_scope *scope)
     struct coax__loop *loop = coax__this_loop();
     for (int moment = 0; !sweep->has_ended; moment += 2) {
         if (sweep_cancels_now(sweep, moment, scope)) return;
-        loop->driver->wait(loop->driver, loop->ready.head ? 0 : coax__next_expiry(&loop->timers));
+        coax__wait_for_message(loop, loop->ready.head ? 0 : coax__next_expiry(&loop->timers));
         coax__poll(loop);
         if (sweep_cancels_now(sweep, moment + 1, scope)) return;
         if (sweep->yields_often) loop->cx.fuel = 0;
