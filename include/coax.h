@@ -21,6 +21,7 @@
 #include <coax/ticker.h>
 
 #include <coax/dns.h>
+#include <coax/file.h>
 #include <coax/net.h>
 #include <coax/process.h>
 #include <coax/server.h>

@@ -1,8 +1,9 @@
 /* What the I/O layer needs of a system's event mechanism.
  *
- * A back end never holds a task's memory. What it receives in the background it hands up to be
- * copied, and what it sends in the background is the stream's own buffer. So cancelling a task is
- * only leaving a wait list, whether the system reports readiness or completions.
+ * A back end never holds a task's memory, but for a file's read. What it receives in the background
+ * it hands up to be copied, and what it sends in the background is the stream's own buffer. So
+ * cancelling a task is only leaving a wait list, whether the system reports readiness or
+ * completions.
  *
  * The operations never block. -EAGAIN from one means that the back end has taken note, and will
  * wake handle->waiters or make one of the calls at the end of this file. It does either only from
@@ -20,7 +21,8 @@ enum coax__kind {
     COAX__UNIX,
     COAX__PIPE,
     COAX__TERMINAL,
-    COAX__FILE,
+    COAX__DEVICE,
+    COAX__FILE,      /* a regular one or a disk: its stream has a transport */
     COAX__TRANSPORT, /* no back end sees it */
     COAX__LISTENER,
     COAX__WATCH,
@@ -42,6 +44,16 @@ static inline bool coax__is_socket(const struct coax__handle *handle) {
     return handle->kind == COAX__TCP || handle->kind == COAX__UNIX;
 }
 
+/* A read of a file, which cannot be called off. It and its buffer stay until `done` is called, with
+ * the number of bytes or an error. An offset of -1 is the descriptor's own position. */
+struct coax__file_read {
+    void (*done)(struct coax__file_read *self, ptrdiff_t result);
+    void *buffer;
+    unsigned size;
+    int descriptor;
+    int64_t offset;
+};
+
 struct coax__backend {
     const char *name;
 
@@ -62,6 +74,9 @@ struct coax__backend {
     /* Returns -EAGAIN, and later wakes the waiters with those of the events that are ready; or
      * returns them now; or an error. */
     int (*poll)(struct coax__backend *self, struct coax__handle *watch, int events);
+
+    /* NULL if the system cannot wait for a disk without a thread. */
+    void (*start_file_read)(struct coax__backend *self, struct coax__file_read *read);
 
     /* Ends what is in flight. On return the system has let go of the handle and of its bytes, and
      * the descriptor may be closed. */

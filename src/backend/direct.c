@@ -1,8 +1,9 @@
 #define _GNU_SOURCE
 #include "backend/direct.h"
 
+#include "backend/sigpipe.h"
+
 #include <poll.h>
-#include <signal.h>
 #include <sys/sendfile.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -24,24 +25,6 @@ ptrdiff_t coax__read_now(const struct coax__handle *stream, void *buffer, size_t
     return result == -EIO && stream->kind == COAX__TERMINAL ? 0 : result;
 }
 
-/* Only send has a flag against SIGPIPE. For other calls the signal is blocked, and taken if it
- * came, which leaves the program's own handling of it alone. */
-struct sigpipe_guard {
-    sigset_t sigpipe, earlier_mask;
-};
-
-static void block_sigpipe(struct sigpipe_guard *guard) {
-    sigemptyset(&guard->sigpipe);
-    sigaddset(&guard->sigpipe, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &guard->sigpipe, &guard->earlier_mask);
-}
-
-static void restore_sigpipe(const struct sigpipe_guard *guard, bool may_have_come) {
-    if (sigismember(&guard->earlier_mask, SIGPIPE)) return;
-    if (may_have_come) sigtimedwait(&guard->sigpipe, NULL, &(struct timespec){0});
-    pthread_sigmask(SIG_SETMASK, &guard->earlier_mask, NULL);
-}
-
 static ptrdiff_t send_parts(const struct coax__handle *stream, const coax_view *parts,
                             size_t count) {
     struct iovec vectors[COAX__PARTS_MAX];
@@ -54,10 +37,10 @@ static ptrdiff_t send_parts(const struct coax__handle *stream, const coax_view *
         struct msghdr message = {.msg_iov = vectors, .msg_iovlen = count};
         return coax__or_errno(sendmsg(stream->descriptor, &message, COAX__SEND_FLAGS));
     }
-    struct sigpipe_guard guard;
-    block_sigpipe(&guard);
+    struct coax__sigpipe_guard guard;
+    coax__block_sigpipe(&guard);
     ptrdiff_t result = coax__or_errno(writev(stream->descriptor, vectors, (int)count));
-    restore_sigpipe(&guard, result != (ptrdiff_t)size);
+    coax__restore_sigpipe(&guard, result != (ptrdiff_t)size);
     return result;
 }
 
@@ -70,14 +53,14 @@ ptrdiff_t coax__send_parts_now(const struct coax__handle *stream, const coax_vie
 
 ptrdiff_t coax__sendfile_now(const struct coax__handle *stream, int file, uint64_t offset,
                              size_t size) {
-    struct sigpipe_guard guard;
-    block_sigpipe(&guard);
+    struct coax__sigpipe_guard guard;
+    coax__block_sigpipe(&guard);
     off64_t position = (off64_t)offset;
     ptrdiff_t result;
     do {
         result = coax__or_errno(sendfile64(stream->descriptor, file, &position, size));
     } while (result == -EINTR);
-    restore_sigpipe(&guard, result != (ptrdiff_t)size);
+    coax__restore_sigpipe(&guard, result != (ptrdiff_t)size);
     return result;
 }
 

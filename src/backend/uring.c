@@ -28,8 +28,9 @@ enum {
 enum { FEATURE_NO_IOWAIT = 1 << 17, ENTER_NO_IOWAIT = 1 << 7 };
 
 /* A request's user_data is its handle's address plus one of these. A handle has at most one request
- * of each sort in flight. */
-enum request { MULTISHOT, POLL_INPUT, POLL_OUTPUT, SEND, DOORBELL, CANCEL, REQUEST_MASK = 7 };
+ * of each sort in flight. A FILE_READ has the address of its coax__file_read. */
+enum request { MULTISHOT, POLL_INPUT, POLL_OUTPUT, SEND, DOORBELL, CANCEL, FILE_READ };
+enum { REQUEST_MASK = 7 };
 
 /* handle->state */
 enum {
@@ -173,6 +174,12 @@ static int poll_once(struct coax__backend *backend, struct coax__handle *watch, 
     return -EAGAIN;
 }
 
+static void start_file_read(struct coax__backend *backend, struct coax__file_read *read) {
+    struct io_uring_sqe *entry = queue_request(uring_of(backend), NULL, FILE_READ);
+    io_uring_prep_read(entry, read->descriptor, read->buffer, read->size, (uint64_t)read->offset);
+    entry->user_data |= (uintptr_t)read;
+}
+
 /* Completions */
 
 /* The request has ended without doing anything, and may be made again. */
@@ -235,6 +242,11 @@ static void complete(struct uring *self, const struct io_uring_cqe *completion) 
         watch_doorbell(self);
     }
     if (!handle) return;
+    if (request == FILE_READ) {
+        struct coax__file_read *read = (void *)handle;
+        read->done(read, result);
+        return;
+    }
 
     if (!(completion->flags & IORING_CQE_F_MORE))
         handle->state &= ~(request == MULTISHOT ? 1 << request | STOPPING : 1 << request);
@@ -333,6 +345,7 @@ int coax__open_uring(struct coax__backend **out, struct coax__doorbell *doorbell
                     .start_send = start_send,
                     .accept = accept_one,
                     .poll = poll_once,
+                    .start_file_read = start_file_read,
                     .detach = detach,
                     .wait = wait_for_completions,
                     .close = close_uring},

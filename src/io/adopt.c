@@ -1,5 +1,6 @@
 /* Streams over descriptors that the program already has. */
 #define _GNU_SOURCE
+#include "io/file.h"
 #include "io/socket.h"
 #include "io/stream.h"
 
@@ -10,11 +11,11 @@
 
 /* Returns the kind, or an error. */
 static int classify(int descriptor) {
-    struct stat status;
-    co_try coax__int_or_errno(fstat(descriptor, &status));
-    if (S_ISSOCK(status.st_mode)) return coax__adopt_socket(descriptor);
-    if (S_ISFIFO(status.st_mode)) return COAX__PIPE;
-    return isatty(descriptor) ? COAX__TERMINAL : COAX__FILE;
+    int mode = co_try coax__file_mode(descriptor);
+    if (S_ISREG(mode) || S_ISBLK(mode)) return COAX__FILE;
+    if (S_ISSOCK(mode)) return coax__adopt_socket(descriptor);
+    if (S_ISFIFO(mode)) return COAX__PIPE;
+    return isatty(descriptor) ? COAX__TERMINAL : COAX__DEVICE;
 }
 
 /* O_NONBLOCK belongs to the open file, which stdio and the shell share. Opening the pipe or the
@@ -40,7 +41,8 @@ int coax_adopt(coax_stream **out, int descriptor) {
     int kind = co_try classify(descriptor);
     bool is_standard = descriptor <= STDERR_FILENO;
     if (is_standard) descriptor = co_try copy_standard_descriptor(descriptor, kind);
-    /* Calls on a socket can ask not to wait, and a file never does. */
+    if (kind == COAX__FILE) return coax__adopt_file(out, descriptor);
+    /* Calls on a socket can ask not to wait, and a device such as /dev/null never does. */
     bool stays_blocking = is_standard && kind != COAX__PIPE && kind != COAX__TERMINAL;
     int error = stays_blocking ? 0 : coax__make_non_blocking(descriptor);
     if (error) {

@@ -37,7 +37,8 @@ co_async int coax__write_from(coax_stream *s, struct coax__source *source) {
     int error = co_await write_pieces(s, source);
     if (s->extra->midway) coax__fail_output(s, -EPIPE);
     s->extra->midway = false;
-    return error;
+    if (error || !s->extra->writes_through) return error;
+    co_shield { return co_await coax__drain(s); }
 }
 
 struct parts_source {

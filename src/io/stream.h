@@ -32,9 +32,10 @@ struct coax__stream_extra {
     bool sending;     /* the back end has the first buffer of the output */
     bool turn_taken, midway;
     bool output_ended;
-    bool is_moving;   /* below a layer, so no send may start */
-    bool is_blocking; /* O_NONBLOCK is not ours to set */
-    bool stays;       /* something in it is not as new, and never will be */
+    bool is_moving;      /* below a layer, so no send may start */
+    bool writes_through; /* a write returns only when the output is empty */
+    bool is_blocking;    /* O_NONBLOCK is not ours to set */
+    bool stays;          /* something in it is not as new, and never will be */
 };
 
 struct coax_stream {

@@ -79,7 +79,7 @@ COAX__INLINE int send_directly(coax_stream *s, size_t size, const coax_view *par
 /* Returns where in the output to put the bytes, or NULL if it may not take them now. */
 static char *extend_output(coax_stream *s, size_t size) {
     struct coax__stream_extra *extra = coax__extra(s);
-    if (extra->turn_taken || coax__write_refusal(s)) return NULL;
+    if (extra->turn_taken || extra->writes_through || coax__write_refusal(s)) return NULL;
     if (coax__total_size(extra->output) + size > COAX__KEPT_OUTPUT_MAX) return NULL;
     if (!extra->output) extra->output = coax__new_buffer(has_input(s) ? FIRST_HELD_CAPACITY : size);
     return coax__extend(coax__output_tail(extra), size);
@@ -110,7 +110,7 @@ COAX__INLINE int write_small(coax_stream *s, const coax_view *parts, size_t coun
         return send_directly(s, size, parts, count, header_size);
 
     /* Output that is held has met no error, and the kernel does not have it. */
-    bool is_held = extra && extra->in_held.next && !extra->turn_taken;
+    bool is_held = extra && extra->in_held.next && !extra->turn_taken && !extra->writes_through;
     char *room = is_held && coax__has_room(extra->output, size) ? coax__extend(&extra->output, size)
                                                                 : extend_output(s, size);
     if (!room) return NOT_TAKEN;
