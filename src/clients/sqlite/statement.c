@@ -1,0 +1,178 @@
+/* Preparing, binding and stepping a statement. */
+#include "clients/sqlite/database.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Rows that come slowly are handed over after this long, even if their batch is not full. */
+#define BATCH_TIME (10 * COAX_MILLISECOND)
+
+/* Preparing the rest would tell as well, but some pragmas act as they are prepared. */
+static bool is_blank(const char *text) {
+    for (;;) {
+        text += strspn(text, " \t\n\f\r;");
+        const char *end = !strncmp(text, "--", 2) ? "\n" : !strncmp(text, "/*", 2) ? "*/" : NULL;
+        if (!end) return !*text;
+        text = strstr(text + 2, end);
+        if (!text) return true;
+        text += strlen(end);
+    }
+}
+
+/* Reads can meet a lock too, while another connection recovers or removes the log. But one that
+ * has already read would wait for nothing: the writer outdates what it has seen. */
+static int fail_or_wait(struct database *database, int result, coax_sql_error *error) {
+    bool has_read = !sqlite3_get_autocommit(database->handle) &&
+                    sqlite3_txn_state(database->handle, NULL) == SQLITE_TXN_READ;
+    if (result == SQLITE_BUSY && !has_read) return DATABASE_BUSY;
+    return coax__sqlite_fail(database->handle, error);
+}
+
+static int prepare(struct database *database, const char *text, sqlite3_stmt **out,
+                   coax_sql_error *error) {
+    struct sql_cache *cache = &database->statements;
+    *out = coax__sql_cache_find(cache, text);
+    if (*out) return 0;
+    const char *rest;
+    int result =
+        sqlite3_prepare_v3(database->handle, text, -1, SQLITE_PREPARE_PERSISTENT, out, &rest);
+    if (result) return fail_or_wait(database, result, error);
+    if (cache->count == SQL_CACHE_SIZE) sqlite3_finalize(coax__sql_cache_take_oldest(cache));
+    if (!*out || !is_blank(rest))
+        result = coax__sql_fail(error, -EINVAL, "42601", "a query takes exactly one statement");
+    else if (coax__sql_cache_add(cache, text, *out))
+        result = coax__sql_fail(error, -ENOMEM, "53200", "out of memory");
+    if (result) sqlite3_finalize(*out);
+    return result;
+}
+
+static int bind_value(sqlite3_stmt *prepared, int index, const coax_sql_value *value,
+                      sqlite3_destructor_type lifetime) {
+    const char *data = value->data ? value->data : ""; /* a null pointer would bind NULL */
+    switch (value->type) {
+    case COAX_SQL_INTEGER: return sqlite3_bind_int64(prepared, index, value->integer);
+    case COAX_SQL_REAL: return sqlite3_bind_double(prepared, index, value->real);
+    case COAX_SQL_TEXT:
+        return sqlite3_bind_text64(prepared, index, data, value->size, lifetime, SQLITE_UTF8);
+    case COAX_SQL_BLOB: return sqlite3_bind_blob64(prepared, index, data, value->size, lifetime);
+    default: return sqlite3_bind_null(prepared, index);
+    }
+}
+
+/* Returns the N of $N, or 0 for any other name. */
+static size_t number_of(const char *name) {
+    if (!name || name[0] != '$' || name[1 + strspn(name + 1, "0123456789")]) return 0;
+    return strtoul(name + 1, NULL, 10);
+}
+
+/* To SQLite $2 is only a name, and it numbers names in the order of their first use. */
+static int bind_values(sqlite3_stmt *prepared, const struct sql_statement *statement,
+                       sqlite3_destructor_type lifetime, coax_sql_error *error) {
+    size_t highest = 0;
+    for (int index = sqlite3_bind_parameter_count(prepared); index > 0; index--) {
+        const char *name = sqlite3_bind_parameter_name(prepared, index);
+        size_t number = number_of(name);
+        if (!number)
+            return coax__sql_fail(error, -EINVAL, "42601", "placeholders are $1, $2..., not %s",
+                                  name ? name : "?");
+        if (number > highest) highest = number;
+        if (number > statement->count) continue;
+        const coax_sql_value *value = &statement->values[number - 1];
+        if (value->type == COAX_SQL_REAL && isnan(value->real))
+            return coax__sql_fail(error, -COAX_ESQL, "22003",
+                                  "%s is NaN, which SQLite would store as NULL", name);
+        if (bind_value(prepared, index, value, lifetime))
+            return coax__sqlite_fail(sqlite3_db_handle(prepared), error);
+    }
+    if (highest == statement->count) return 0;
+    return coax__sql_fail(error, -EINVAL, "07001", "the statement takes %zu values, not %zu",
+                          highest, statement->count);
+}
+
+static int start(struct database *database, const struct sql_statement *statement, bool is_streamed,
+                 coax_sql_error *error) {
+    sqlite3_stmt *prepared;
+    int result = prepare(database, statement->text, &prepared, error);
+    if (result) return result;
+    database->running = prepared;
+    database->changes_before = sqlite3_total_changes64(database->handle);
+    database->rowid_before = sqlite3_last_insert_rowid(database->handle);
+    database->repeated_rowid = false;
+    return bind_values(prepared, statement, is_streamed ? SQLITE_TRANSIENT : SQLITE_STATIC, error);
+}
+
+static int add_value(struct sql_rows *rows, sqlite3_value *column) {
+    coax_sql_value value = {COAX_SQL_NULL};
+    switch (sqlite3_value_type(column)) {
+    case SQLITE_INTEGER: value = coax_sql_value_of(sqlite3_value_int64(column)); break;
+    case SQLITE_FLOAT: value = coax_sql_value_of(sqlite3_value_double(column)); break;
+    case SQLITE_TEXT: value = coax_sql_chars((const char *)sqlite3_value_text(column), 0); break;
+    case SQLITE_BLOB: value = coax_sql_bytes(sqlite3_value_blob(column), 0); break;
+    default: break;
+    }
+    if (value.type == COAX_SQL_TEXT || value.type == COAX_SQL_BLOB) {
+        value.size = (size_t)sqlite3_value_bytes(column);
+        if (!value.data && (value.size || value.type == COAX_SQL_TEXT)) return -ENOMEM;
+    }
+    return coax__sql_add_value(rows, value);
+}
+
+/* The names come after the first step, which may prepare the statement anew. */
+static int add_row(struct sql_rows *rows, sqlite3_stmt *prepared) {
+    int count = sqlite3_column_count(prepared);
+    for (int i = (int)rows->columns; i < count; i++) {
+        const char *name = sqlite3_column_name(prepared, i);
+        if (!name) return -ENOMEM;
+        co_try coax__sql_add_column(rows, name);
+    }
+    for (int i = 0; i < count; i++) co_try add_value(rows, sqlite3_column_value(prepared, i));
+    return 0;
+}
+
+/* SQLite's counters keep the values of the last statement that did change something. */
+static void count_changes(const struct database *database, struct sql_rows *rows) {
+    if (sqlite3_total_changes64(database->handle) == database->changes_before) return;
+    rows->affected = sqlite3_changes64(database->handle);
+    int64_t rowid = sqlite3_last_insert_rowid(database->handle);
+    if (rowid != database->rowid_before || database->repeated_rowid) rows->insert_id = rowid;
+}
+
+static int step(struct database *database, struct sql_rows *rows, coax_sql_error *error) {
+    database->batch_ends_at = rows->is_streamed ? coax_now() + BATCH_TIME : COAX_NEVER;
+    database->is_batch_late = false;
+    int result;
+    while ((result = sqlite3_step(database->running)) == SQLITE_ROW) {
+        if (add_row(rows, database->running))
+            return coax__sql_fail(error, -ENOMEM, "53200", "out of memory");
+        if (database->is_batch_late || coax__sql_is_full(rows)) return SQL_MORE_ROWS;
+    }
+    if (result != SQLITE_DONE) return fail_or_wait(database, result, error);
+    count_changes(database, rows);
+    return 0;
+}
+
+int coax__sqlite_run(struct database *database, const struct sql_statement *statement,
+                     bool may_write, struct sql_rows *rows, coax_sql_error *error) {
+    int result = coax_cancelled();
+    if (!result && !database->running)
+        result = start(database, statement, rows->is_streamed, error);
+    if (!result && !may_write && !sqlite3_stmt_readonly(database->running))
+        return DATABASE_NEEDS_TURN;
+    if (!result) result = step(database, rows, error);
+    if (result <= 0) coax__sqlite_stop(database);
+    return result;
+}
+
+void coax__sqlite_stop(struct database *database) {
+    if (!database->running) return;
+    sqlite3_reset(database->running);
+    sqlite3_clear_bindings(database->running);
+    database->running = NULL;
+}
+
+bool coax__sqlite_is_known_to_write(struct database *database, const char *text) {
+    sqlite3_stmt *prepared = coax__sql_cache_find(&database->statements, text);
+    return prepared && !sqlite3_stmt_readonly(prepared);
+}
