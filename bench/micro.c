@@ -204,6 +204,51 @@ static co_async void cancel(Args args) {
     report(args, ns, args.n, total);
 }
 
+NOINLINE static co_async u64 fork_join(u64 n) {
+    if (n < 2) return n;
+    u64 a;
+    u64 b;
+    co_parallel {
+        a = co_spawn fork_join(n - 1);
+        b = co_await fork_join(n - 2);
+    }
+    return a + b;
+}
+
+NOINLINE static co_async u64 node(u64 base, u64 size) {
+    if (size == 1) return base;
+    u64 parts[10];
+    u64 step = size / 10;
+    co_parallel {
+        for (u64 k = 0; k < 10; k++) parts[k] = co_spawn node(base + k * step, step);
+    }
+    u64 sum = 0;
+    for (u64 k = 0; k < 10; k++) sum += parts[k];
+    return sum;
+}
+
+static co_async u64 skynet(u64 n) { return co_await node(0, n); }
+
+static co_async void offloader(u64 n) {
+    for (u64 i = 0, result; i < n; i++) {
+        co_offload
+            result = value(i);
+        total += result;
+    }
+}
+
+static co_async u64 offload(u64 n) {
+    co_scope {
+        for (int task = 0; task < IN_FLIGHT; task++) co_spawn offloader(n / IN_FLIGHT);
+    }
+    return total;
+}
+
+static u64 operations(Args args) {
+    if (is(args, "fib") || is(args, "fork_join")) return fib_calls(args.n);
+    return is(args, "skynet") ? skynet_nodes(args.n) : args.n;
+}
+
 /* Those that are timed as a whole. */
 static const struct workload {
     const char *name;
@@ -221,16 +266,23 @@ static const struct workload {
     {"timers", timers},
     {"channel", channel},
     {"channel_stream", channel_stream},
+    {"fork_join", fork_join},
+    {"skynet", skynet},
+    {"offload", offload},
 };
 
 co_async int main(int argc, char **argv) {
     Args args = parse_args(argc, argv);
+    co_try coax_set_workers(args.threads);
+    co_try coax_set_blocking_threads(args.threads);
+    /* Starts the workers, as the peers do. */
+    if (is(args, "fork_join") || is(args, "skynet")) co_await fork_join(20);
     for (size_t i = 0; i < sizeof workloads / sizeof *workloads; i++) {
         if (!is(args, workloads[i].name)) continue;
         u64 (*now)(void) = is(args, "timers") ? cpu_ns : wall_ns;
         u64 start = now();
         u64 check = co_await workloads[i].run(args.n);
-        report(args, now() - start, is(args, "fib") ? fib_calls(args.n) : args.n, check);
+        report(args, now() - start, operations(args), check);
         return 0;
     }
     if (is(args, "park")) co_await park(args);

@@ -80,6 +80,7 @@ struct coax_scope {
     uint8_t kind, expired, decided, reported;
     coax_scope *parent;
     coax__queue *queue; /* where its tasks go when they are ready */
+    const void *origin; /* NULL unless it is inside a stolen task */
     size_t children;
     coax__strand *joiner;
     coax__link waits, inner_scopes, in_parent;
@@ -89,7 +90,7 @@ struct coax_scope {
     uint32_t started, strikes;
 };
 
-enum { COAX__PLAIN_SCOPE, COAX__SHIELD_SCOPE, COAX__RACE_SCOPE };
+enum { COAX__PLAIN_SCOPE, COAX__SHIELD_SCOPE, COAX__RACE_SCOPE, COAX__GUEST_SCOPE };
 
 enum {
     COAX__EXACT_SIZE_MAX = 128, /* up to here there is a size class for every multiple of 8 */
@@ -114,6 +115,10 @@ struct coax__context {
     int fuel; /* operations left before an always-ready task must yield */
     int unpooled;
     void *free_blocks[COAX__SIZE_CLASSES];
+
+    /* The deque of co_parallel. Thieves look at these atomics, so they are kept apart. */
+    __attribute__((__aligned__(COAX__CACHE_LINE))) char *top; /* NULL until there is a deque */
+    uintptr_t split, alarm; /* a pop below the first, or a push above the second, makes a call */
 
     /* Other threads write these, so they have a cache line of their own. */
     __attribute__((__aligned__(COAX__CACHE_LINE))) void *inbox; /* atomic */

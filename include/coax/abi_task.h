@@ -24,6 +24,14 @@ COAX__INLINE void coax__list_remove(const coax__link *entry) {
     next->prev = prev;
 }
 
+/* Moves the entries of `others`, which has some, and leaves its head as garbage. */
+COAX__INLINE void coax__list_append_all(coax__link *list, const coax__link *others) {
+    others->next->prev = list->prev;
+    list->prev->next = others->next;
+    others->prev->next = list;
+    list->prev = others->prev;
+}
+
 /* Suspending */
 
 COAX__INLINE coax__word coax__int_word(int result) {

@@ -48,6 +48,7 @@ void coax__end_loop(struct coax__loop *loop) {
 
     while (__atomic_load_n(&loop->cx.ringers, __ATOMIC_ACQUIRE)) coax__relax();
     coax__note_acquire(&loop->cx.ringers);
+    if (loop->idler) loop->idler->close(loop->idler);
     if (loop->has_doorbell) coax__doorbell_close(&loop->doorbell);
     coax__bequeath_wake_slots(loop);
     coax__destroy_pool(loop);

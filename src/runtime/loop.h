@@ -37,6 +37,8 @@ struct coax__loop {
     struct coax__driver *driver;           /* NULL until the I/O layer sets it */
     struct coax__driver *inherited_driver; /* by a fork; kept so that it is not taken for a leak */
     struct coax__doorbell doorbell;
+    struct coax__driver *idler; /* NULL, or what waits in place of coax__wait_for_message */
+    size_t children_away;       /* stolen, and not ended */
     bool has_doorbell;
     bool expects_message; /* one has come since the loop last slept */
     struct coax__spinner spinner;

@@ -50,7 +50,7 @@ void coax__blame(coax_task *task, int error) {
     coax__free_task(task);
 }
 
-static bool is_ending(const coax__site *site) { return site->resume == coax__child_ended; }
+static bool is_ending(const coax__site *site) { return !site->frame_size; }
 
 /* The innermost place in the task that is not in coax itself. */
 static const coax__site *users_site(const char *frame) {

@@ -32,7 +32,7 @@ static COAX__COLD void finish_bounces(struct coax__loop *loop) {
         loop->bounce_tail = &loop->bounced;
         loop->bouncing = false;
         char *rest = resume(&loop->cx, strand, strand->node.u.result);
-        if (rest) coax__commit_frames(&loop->cx, strand, rest);
+        if (rest) coax__commit_frames(&loop->cx, loop->cx.strand, rest);
     }
 }
 
@@ -49,7 +49,8 @@ COAX__INLINE void step(struct coax__loop *loop, coax__strand *strand) {
         cx->cursor = NULL; /* it updated its frame in place, which a bounce never does */
         return;
     }
-    if (rest) coax__commit_frames(cx, strand, rest);
+    /* The task may have another strand by now: see coax__detach_popped_child. */
+    if (rest) coax__commit_frames(cx, cx->strand, rest);
     if (COAX__UNLIKELY(loop->bounced)) finish_bounces(loop);
 }
 
@@ -90,7 +91,8 @@ static void sleep_until_woken(struct coax__loop *loop) {
     if (loop->steps_per_look > STEPS_PER_LOOK_AFTER_SLEEP)
         loop->steps_per_look = STEPS_PER_LOOK_AFTER_SLEEP;
 
-    coax__wait_for_message(loop, deadline);
+    if (loop->idler) loop->idler->wait(loop->idler, deadline);
+    else coax__wait_for_message(loop, deadline);
     take_in_wakes_and_timers(loop, coax_now());
 }
 

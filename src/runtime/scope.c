@@ -18,6 +18,7 @@ void coax__init_scope(coax_scope *scope, int kind, coax__queue *queue) {
     scope->kind = (uint8_t)kind;
     scope->expired = scope->decided = scope->reported = 0;
     scope->parent = 0;
+    scope->origin = 0;
     scope->queue = queue;
     scope->children = 0;
     scope->joiner = 0;
@@ -34,6 +35,7 @@ void coax__enter_scope(coax__context *cx, int kind) {
     coax__init_scope(scope, kind, parent->queue);
     if (kind != COAX__SHIELD_SCOPE) scope->status = parent->status;
     scope->parent = parent;
+    scope->origin = parent->origin;
     coax__list_append(&parent->inner_scopes, &scope->in_parent);
     cx->scope = scope;
 }

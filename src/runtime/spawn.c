@@ -53,12 +53,13 @@ void coax__detach_child(coax__context *cx, coax__strand *parent, coax_scope *sco
     return_to_parent(cx, parent, scope);
 }
 
-void coax__start_child(coax__context *cx, coax_scope *scope, const char *frame, size_t frame_size,
-                       const coax__ending *ending, void *result) {
+coax__strand *coax__start_child(coax__context *cx, coax_scope *scope, const char *frame,
+                                size_t frame_size, const coax__ending *ending, void *result) {
     coax__strand *child = coax__take(cx, sizeof *child, COAX__WORD_SIZE);
     child->scope = scope;
     adopt(cx, child, scope, frame, frame_size, ending, result, (int)scope->started++);
     coax__make_ready(child, 0);
+    return child;
 }
 
 static int64_t signed_result(const coax__ending *ending, coax__word value) {
@@ -108,11 +109,7 @@ static inline char *retire(coax__context *cx) {
     coax_scope *scope = cx->scope; /* the child has left all of its own */
     coax__strand *strand = cx->strand;
     cx->strand = NULL;
-    scope->strikes = 0;
-    if (COAX__UNLIKELY(!--scope->children && scope->joiner)) {
-        coax__make_ready(scope->joiner, 0);
-        scope->joiner = NULL;
-    }
+    coax__count_out_child(scope);
     coax__free_stack(cx, strand);
     coax__give(cx, strand, sizeof *strand, COAX__WORD_SIZE);
     return NULL;

@@ -17,7 +17,11 @@ static inline bool coax__should_spin(struct coax__spinner *spinner) {
     return false;
 }
 
+/* Returns whether it came. */
+bool coax__spin(struct coax__spinner *spinner, bool (*has_come)(void *data), void *data,
+                int64_t deadline);
+
 /* Returns whether the atomic pointer was seen to be set. Orders nothing. */
-bool coax__spin_until_set(struct coax__spinner *spinner, void *const *pointer, int64_t deadline);
+bool coax__spin_until_set(struct coax__spinner *spinner, void **pointer, int64_t deadline);
 
 #endif

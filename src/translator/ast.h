@@ -210,6 +210,7 @@ struct node {
         } block;
         struct {
             struct node *argument, *body, *otherwise;
+            struct parallel *parallel; /* while a co_parallel is lowered */
         } scope;
     } u;
 };

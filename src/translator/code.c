@@ -112,7 +112,7 @@ static void refuse_variably_modified(struct lowering *l) {
         if (region->variably_modified == symbol) region->variably_modified = NULL;
 }
 
-struct site *generate_site(struct lowering *l, enum site_kind kind, struct symbol *result) {
+struct site *add_site(struct lowering *l, enum site_kind kind, struct symbol *result) {
     refuse_variably_modified(l);
     struct site *site = arena_new(l->arena, struct site);
     *site = (struct site){
@@ -120,6 +120,13 @@ struct site *generate_site(struct lowering *l, enum site_kind kind, struct symbo
     vector_push(l->arena, &l->out->sites, site);
     add_piece(l, (struct piece){.kind = PIECE_SITE, .site = site, .token = l->at});
     l->out->names_itself = true;
+    return site;
+}
+
+struct site *generate_site(struct lowering *l, enum site_kind kind, struct symbol *result) {
+    bool evicts = evict_before_site(l);
+    struct site *site = add_site(l, kind, result);
+    if (evicts) rebase_after_site(l);
     l->block->site = site;
     flow_split(l);
     if (result) note_event(l, result, EVENT_DEFINITION);

@@ -142,8 +142,23 @@ static void restore(struct writer *w, const struct site *site, unsigned doors) {
                  name);
 }
 
+static void enter_for_child(struct writer *w, const struct site *site, unsigned doors) {
+    const char *child = site->result->spelling;
+    write_format(w, site->token, "coax__resume_%u:\n%s = (void *)coax__saved;\n", site->state,
+                 child);
+    if (doors == DOOR_RESUME)
+        write_format(
+            w, site->token,
+            "coax__note->rest = coax__saved + sizeof *%s;\ncoax__note->has_suspended = 1;\n",
+            child);
+}
+
 void emit_site(struct writer *w, const struct function *function, const struct site *site,
                unsigned doors) {
+    if (site->kind == SITE_CHILD) {
+        if (doors & DOOR_RESUME) enter_for_child(w, site, doors);
+        return;
+    }
     declare_frame(w, function, site);
     save(w, site, doors);
     write_format(w, site->token, "return%s;\n", suspended_result(function, site, doors));

@@ -26,6 +26,7 @@ void lower_block(struct lowering *l, struct node *block, struct node *scope) {
     if (has_braces) copy_brace(l, block->first);
     struct region *region = open_region(l, block, !has_braces && !stays_one_statement(block));
     region->scope = scope;
+    region->parallel = scope ? scope->u.scope.parallel : NULL;
     region->shields = l->shields;
     for_each_child (statement, block) lower_statement(l, statement);
     l->at = block->last;

@@ -1,5 +1,5 @@
 /* Scopes, spawns and lazy tasks. The innermost scope is always the context's, so none is named. */
-#include "translator/lowering.h"
+#include "translator/launching.h"
 
 void lower_scope(struct lowering *l, struct node *node) {
     struct node *argument = node->u.scope.argument;
@@ -7,12 +7,15 @@ void lower_scope(struct lowering *l, struct node *node) {
     l->at = node->first;
     if (node->u.scope.otherwise)
         generate(l, "int $w;\n", node->value = new_temporary(l, "expired", &type_int));
+    struct parallel *parallel = NULL;
     switch (node->first->kind) {
+    case TOKEN_CO_PARALLEL: parallel = enter_parallel(l, node); break;
     case TOKEN_CO_TIMEOUT: generate(l, "coax__enter_timeout(coax__cx, ($e));\n", argument); break;
     case TOKEN_CO_RACE: generate(l, "coax__enter_race(coax__cx, ($e));\n", argument); break;
     case TOKEN_CO_SHIELD: generate(l, "coax__enter_scope(coax__cx, COAX__SHIELD_SCOPE);\n"); break;
     default: generate(l, "coax__enter_scope(coax__cx, COAX__PLAIN_SCOPE);\n");
     }
+    node->u.scope.parallel = parallel;
     lower_block(l, node->u.scope.body, node);
     if (!node->u.scope.otherwise) return;
 
@@ -23,7 +26,7 @@ void lower_scope(struct lowering *l, struct node *node) {
     flow_place(l, in_time);
 }
 
-static void wait_for_children(struct lowering *l) {
+void wait_for_children(struct lowering *l) {
     generate(l, "while (coax__join_scope(coax__cx)) ");
     generate_site(l, SITE_AWAIT, NULL);
 }
@@ -34,6 +37,10 @@ static bool is_left_by_return(const struct region *region) {
     return false;
 }
 
+static bool has_scope(const struct region *region) {
+    return !region->parallel || region->parallel->has_scope;
+}
+
 /* An error on its way out counts as the scope's failure if it is the first, so that it is not
  * replaced by the cancellation that it causes. */
 void join_scope(struct lowering *l, struct region *region) {
@@ -42,10 +49,13 @@ void join_scope(struct lowering *l, struct region *region) {
         l->result && (l->result->type->kind == TYPE_SIGNED || l->result->type->kind == TYPE_NUMBER);
     if (returns_status && is_left_by_return(region)) {
         region->needs_route = true;
-        generate(l, "if ($r == $u && $r < 0) coax__fail_scope(coax__cx->scope, $r);\n",
-                 region->route, route_to(l, region, NULL), l->result, l->result);
+        generate(l, "if ($r == $u && $r < 0) ", region->route, route_to(l, region, NULL),
+                 l->result);
+        if (has_scope(region)) generate(l, "coax__fail_scope(coax__cx->scope, $r);\n", l->result);
+        else cancel_queued_children(l, region->parallel);
     }
-    wait_for_children(l);
+    if (region->parallel) run_queued_children(l, region);
+    if (has_scope(region)) wait_for_children(l);
     if (!region->fails_fast) return;
     region->needs_route = true;
     generate(l, "if (coax__cx->scope->failure) {\n$n = coax__cx->scope->failure;\n$n = $u;\n}\n",
@@ -56,7 +66,7 @@ void leave_scope_region(struct lowering *l, struct region *region, bool has_run_
     /* Whoever has the scope's address may have started a task while the defers ran. */
     if (region->is_shared && has_run_cleanups) wait_for_children(l);
     if (region->scope->u.scope.otherwise) generate(l, "$w = ", region->scope->value);
-    generate(l, "coax__leave_scope(coax__cx);\n");
+    if (has_scope(region)) generate(l, "coax__leave_scope(coax__cx);\n");
 }
 
 static struct region *innermost_scope(const struct lowering *l) {
@@ -89,14 +99,6 @@ static const char *type_code(struct lowering *l, const struct type *type, const 
         value);
 }
 
-/* A spawn or a lazy task being lowered. */
-struct launched {
-    struct launch parts;
-    struct symbol *place; /* points to where the result goes, or NULL */
-    struct symbol *value; /* what the call returned, or NULL if void */
-    unsigned id;
-};
-
 static struct launched evaluate_operands(struct lowering *l, struct node *node) {
     struct launched launched = {.parts = launch_of(node), .id = ++l->next_id};
     if (launched.parts.result) hoist(l, launched.parts.result);
@@ -126,8 +128,7 @@ static void generate_types(struct lowering *l, const struct launched *launched) 
         launched->id, launched->id, launched->id, launched->value, launched->place);
 }
 
-/* Calls the function, and describes what is to become of its result if it comes later. */
-static void generate_call(struct lowering *l, struct launched *launched, const char *context) {
+void generate_call(struct lowering *l, struct launched *launched, const char *context) {
     struct node *call = launched->parts.call;
     unsigned id = launched->id;
     if (call->type->kind != TYPE_VOID)
@@ -137,9 +138,10 @@ static void generate_call(struct lowering *l, struct launched *launched, const c
     generate_types(l, launched);
 
     generate(l,
-             "static const coax__ending coax__ending_$u = {{coax__child_ended, &$s__coax_function, "
+             "static const coax__ending coax__ending_$u = {{$s, &$s__coax_function, "
              "$u, 0, 0}, ",
-             id, l->function->name->name->text, (unsigned)l->at->line);
+             id, launched->is_parallel ? "coax__parallel_child_ended" : "coax__child_ended",
+             l->function->name->name->text, (unsigned)l->at->line);
     if (launched->place) generate(l, "coax__from_$u == coax__to_$u ? 0 : coax__convert, ", id, id);
     else generate(l, "0, ");
     if (launched->value) generate(l, "sizeof $n", launched->value);
@@ -149,7 +151,7 @@ static void generate_call(struct lowering *l, struct launched *launched, const c
     l->out->names_itself = true;
 }
 
-static const char *place_argument(struct lowering *l, const struct launched *launched) {
+const char *place_argument(struct lowering *l, const struct launched *launched) {
     return launched->place ? arena_format(l->arena, "(void *)%s", launched->place->spelling) : "0";
 }
 
@@ -159,9 +161,8 @@ static void generate_store_now(struct lowering *l, const struct launched *launch
                  launched->value ? launched->value->spelling : "(void)0");
 }
 
-/* The child has ended without suspending: what coax__child_ended would do, without a task. */
-static void finish_inline(struct lowering *l, const struct launched *launched, struct symbol *scope,
-                          const char *race_index) {
+void finish_inline(struct lowering *l, const struct launched *launched, struct symbol *scope,
+                   const char *race_index) {
     struct symbol *value = launched->value;
     unsigned id = launched->id;
     generate_store_now(l, launched);
@@ -184,6 +185,10 @@ void lower_spawn(struct lowering *l, struct node *spawn) {
     if (launched.parts.fails_fast) {
         region->fails_fast = true;
         route_to(l, region, NULL);
+    }
+    if (region->parallel) {
+        queue_child(l, region->parallel, &launched);
+        return;
     }
     struct symbol *scope = new_temporary(l, "scope", &type_pointer);
     struct symbol *parent = new_temporary(l, "parent", &type_pointer);

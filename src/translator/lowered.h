@@ -25,6 +25,7 @@ enum site_kind {
     SITE_AWAIT,
     SITE_SPAWN,      /* the child bounced; never updated in place, so that the scheduler notices */
     SITE_ENTRY,      /* the stack is too deep, or co_task wants the arguments */
+    SITE_CHILD,      /* only a way in, for a child of co_parallel; `result` receives its frame */
     SITE_OFFLOAD,    /* the frame goes to a pool thread */
     SITE_HOMECOMING, /* and comes back */
     SITE_YIELD,      /* the frame goes into the generator */

@@ -38,10 +38,11 @@ struct region {
     size_t fewest_armed;
     bool needs_route, needs_armed;
 
-    struct node *scope; /* whose body it is */
+    struct node *scope;        /* whose body it is */
+    struct parallel *parallel; /* if that is a co_parallel */
 
     unsigned shields;
-    bool has_children, is_shared, fails_fast;
+    bool has_children, has_joined, is_shared, fails_fast;
 };
 
 struct lowering {
@@ -103,6 +104,8 @@ void generate_goto(struct lowering *l, struct label *label);
 void generate_label(struct lowering *l, struct label *label);
 /* Follows a call of an async function. */
 struct site *generate_await(struct lowering *l, struct symbol *result);
+/* One that is no part of the flow graph. */
+struct site *add_site(struct lowering *l, enum site_kind kind, struct symbol *result);
 struct site *generate_site(struct lowering *l, enum site_kind kind, struct symbol *result);
 void copy_tokens(struct lowering *l, struct token *first, const struct token *last);
 void copy_as(struct lowering *l, struct token *token, const char *text);
@@ -192,6 +195,13 @@ void leave_scope_region(struct lowering *l, struct region *region, bool has_run_
 void lower_spawn(struct lowering *l, struct node *spawn);
 void hoist_task(struct lowering *l, struct node *node);
 void hoist_this_scope(struct lowering *l, struct node *node);
+
+/* lower_parallel.c */
+
+/* A function that suspends takes its children off the deque. If the first returns true, the second
+ * must follow the site. */
+bool evict_before_site(struct lowering *l);
+void rebase_after_site(struct lowering *l);
 
 /* lower_offload.c */
 

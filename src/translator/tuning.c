@@ -7,7 +7,9 @@ enum { TUNED_NODES_MAX = 80 };
 
 /* A scope or an offload alone costs more than tuning saves. */
 static size_t count_working_nodes(const struct node *node) {
-    if (node->kind == NODE_SCOPE || node->kind == NODE_OFFLOAD) return TUNED_NODES_MAX;
+    if ((node->kind == NODE_SCOPE && node->first->kind != TOKEN_CO_PARALLEL) ||
+        node->kind == NODE_OFFLOAD)
+        return TUNED_NODES_MAX;
     size_t count = !node->is_unevaluated && node->kind != NODE_GROUP && node->kind != NODE_CAST;
     for_each_child (child, node) count += count_working_nodes(child);
     return count;
