@@ -117,8 +117,10 @@ static int probe(const coax_case *which, const struct coax__selection *own) {
 }
 
 int coax__probe_case(const coax_case *which) {
+    int state = which->channel->shared ? which->channel->shared->peek(which) : -EBUSY;
+    if (state != -EBUSY) return state;
     coax__enter_channel(which->channel);
-    int state = probe(which, NULL);
+    state = probe(which, NULL);
     coax__leave_channel(which->channel);
     return state;
 }

@@ -24,6 +24,9 @@ struct coax__sharing {
     void (*lock)(coax__channel *channel);
     void (*unlock)(coax__channel *channel);
 
+    /* As coax__probe_case, or -EBUSY if telling takes the lock. */
+    int (*peek)(const coax_case *which);
+
     int (*try_put)(coax__channel *channel, const void *item);
     int (*try_get)(coax__channel *channel, void *out);
 

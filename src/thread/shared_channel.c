@@ -187,6 +187,16 @@ static bool is_at_other_end(struct ring *ring, int side) {
     return position_of(ring, !side) + (side == SENDER ? ring->lap : 0) == own && !(own & FROZEN);
 }
 
+static int peek(const coax_case *which) {
+    struct ring *ring = ring_of(which->channel);
+    int side = which->kind == COAX__SEND_CASE ? SENDER : RECEIVER;
+    size_t position = position_of(ring, side);
+    if (position & FROZEN) return -EBUSY;
+    if (which->kind == COAX__CLOSE_CASE) return -EAGAIN;
+    if (has_turn(ring, side, position)) return 0;
+    return is_at_other_end(ring, side) ? -EAGAIN : -EBUSY;
+}
+
 static int try_side(coax__channel *channel, int side, void *item) {
     int result = try_unlocked(channel, side, item);
     if (!result || (result == -EAGAIN && is_at_other_end(ring_of(channel), side))) return result;
@@ -259,8 +269,9 @@ static void release(coax__channel *channel) {
 }
 
 void *coax__new_shared_channel(size_t item_size, size_t capacity) {
-    static const struct coax__sharing sharing = {
-        lock, unlock, try_put, try_get, put_soon, get_soon, lock_boxes, unlock_boxes, release};
+    static const struct coax__sharing sharing = {lock,         unlock,   peek,     try_put,
+                                                 try_get,      put_soon, get_soon, lock_boxes,
+                                                 unlock_boxes, release};
     coax__channel *channel = coax__allocate(block_size(item_size, capacity), APART);
     coax__init_channel(channel, item_size, capacity);
     channel->shared = &sharing;
