@@ -125,12 +125,14 @@ static void run_first_job(void) {
 }
 
 static void spin(void) {
+    struct coax__spinner spinner = pool.spinner;
     pool.has_spinner = true;
     update_attendance();
     pthread_mutex_unlock(&lock);
-    coax__spin_until_set(&pool.spinner, &incoming, COAX_NEVER);
+    coax__spin_until_set(&spinner, &incoming, COAX_NEVER);
     pthread_mutex_lock(&lock);
     pool.has_spinner = false;
+    pool.spinner = spinner;
 }
 
 /* Returns whether it was summoned. */

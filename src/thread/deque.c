@@ -213,13 +213,17 @@ struct coax__migrant *coax__steal(struct coax__deque *own, const void *origin, b
     return migrant;
 }
 
-/* If all were set, whoever set them makes the fence and looks again. */
-void coax__set_alarms(void) {
+/* If all were set, whoever set them makes the fence and looks again. But a thief that is choosy may
+ * pass over what it sees, so it sets them to 1, which does not count for the others. */
+void coax__set_alarms(bool is_choosy) {
     bool has_set_any = false;
     for (struct coax__deque *deque = first_deque(); deque; deque = deque->next) {
         pthread_mutex_lock(&deque->lock);
-        if (deque->owner && __atomic_exchange_n(&deque->owner->cx.alarm, 0, __ATOMIC_SEQ_CST))
+        if (deque->owner &&
+            __atomic_load_n(&deque->owner->cx.alarm, __ATOMIC_SEQ_CST) > is_choosy) {
+            __atomic_store_n(&deque->owner->cx.alarm, is_choosy, __ATOMIC_SEQ_CST);
             has_set_any = true;
+        }
         pthread_mutex_unlock(&deque->lock);
     }
     if (has_set_any) coax__remote_fence();

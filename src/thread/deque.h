@@ -43,6 +43,6 @@ void coax__trim_deque(struct coax__deque *deque);
 struct coax__migrant *coax__steal(struct coax__deque *own, const void *origin, bool is_patient);
 
 /* Each push is now either visible to coax__steal, or calls coax__announce_child. */
-void coax__set_alarms(void);
+void coax__set_alarms(bool is_choosy);
 
 #endif

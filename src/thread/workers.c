@@ -144,7 +144,7 @@ static bool sleep_until_called(struct thief *thief, int64_t deadline) {
     coax__list_append(thief->is_worker ? &crew.sleeping_workers : &crew.sleeping_helpers,
                       &thief->asleep);
     unlock();
-    coax__set_alarms();
+    coax__set_alarms(!thief->is_worker);
     thief->loop->expects_message = false; /* it has had its spin */
     if (!steal(thief, false)) coax__wait_for_message(thief->loop, deadline);
 

@@ -44,6 +44,8 @@ static co_async int checked(int n) {
         coax_set_deadline(co_this_scope, COAX_NEVER);
     }
     co_shield { result += co_await later(n++) + co_await later(n++); }
+    co_parallel { n = co_spawn later(n); }
+    co_offload { result += positive(n) - n; }
     co_timeout (COAX_SECOND) {
         co_await later(0);
     } else {
