@@ -38,8 +38,8 @@ typedef struct coax_sql_options {
     int64_t wait_timeout;    /* for a connection, when all are busy or the server is down: 30 s */
     int64_t idle_timeout;    /* closes an unused connection, unless it is the last: 5 minutes */
 
-    /* Sees every call on the pool, its sessions and its transactions that fails but by
-     * cancellation, just before it returns. */
+    /* Sees every failure but cancellation, just before the call returns: of opening the pool, and
+     * of calls on it, its sessions and its transactions. */
     void (*on_error)(int code, const coax_sql_error *error);
 } coax_sql_options;
 

@@ -38,9 +38,8 @@ static int find_driver(const char *url, const struct sql_driver **out, coax_sql_
                           "a database URL must start with sqlite:, postgres:// or mysql://");
 }
 
-static int set_options(struct sql_pool *pool, const coax_sql_options *given,
-                       coax_sql_error *error) {
-    coax_sql_options options = given ? *given : (coax_sql_options){0};
+static int set_options(struct sql_pool *pool, coax_sql_error *error) {
+    coax_sql_options options = pool->options;
     if (options.connect_timeout < 0 || options.wait_timeout < 0 || options.idle_timeout < 0)
         return coax__sql_fail(error, -EINVAL, "HY024", "a pool's timeouts cannot be negative");
     if (!options.connections) options.connections = 10;
@@ -55,13 +54,12 @@ static int set_options(struct sql_pool *pool, const coax_sql_options *given,
     return 0;
 }
 
-static co_async int set_up(struct sql_pool *pool, const char *url, const coax_sql_options *options,
-                           coax_sql_error *error) {
+static co_async int set_up(struct sql_pool *pool, const char *url, coax_sql_error *error) {
     co_try coax_cancelled();
     co_try find_driver(url, &pool->driver, error);
     pool->url = pool->driver->pin_url ? pool->driver->pin_url(url) : strdup(url);
     if (!pool->url) return -ENOMEM;
-    co_try set_options(pool, options, error);
+    co_try set_options(pool, error);
     return co_await coax__sql_start_pool(pool, error);
 }
 
@@ -78,10 +76,11 @@ co_async int coax_sql_open(coax_sql **out, const char *url, const coax_sql_optio
     struct opened_pool *opened = calloc(1, sizeof *opened);
     if (!opened) return coax__sql_finish(NULL, error, -ENOMEM);
     opened->handle = (coax_sql){.kind = SQL_POOL, .pool = &opened->pool};
-    int status = co_await set_up(&opened->pool, url, options, error);
+    if (options) opened->pool.options = *options;
+    int status = coax__sql_finish(&opened->pool, error, co_await set_up(&opened->pool, url, error));
     if (status < 0) free_pool(opened);
     else *out = &opened->handle;
-    return coax__sql_finish(NULL, error, status);
+    return status;
 }
 
 co_async void coax_sql_close(coax_sql *pool) {

@@ -30,9 +30,15 @@ static void discard(struct sql_connection *connection) {
     coax_start(connection->pool->tasks, co_task(close_connection(connection)));
 }
 
+static struct sql_connection *pop(struct sql_connection **list) {
+    struct sql_connection *first = *list;
+    *list = first->next_idle;
+    return first;
+}
+
 static struct sql_connection *take_idle(struct sql_pool *pool) {
-    for (struct sql_connection *connection; (connection = TAILQ_FIRST(&pool->idle));) {
-        TAILQ_REMOVE(&pool->idle, connection, among_idle);
+    while (pool->idle) {
+        struct sql_connection *connection = pop(&pool->idle);
         if (pool->driver->is_alive(connection->state)) return connection;
         discard(connection);
     }
@@ -41,20 +47,18 @@ static struct sql_connection *take_idle(struct sql_pool *pool) {
 
 static void make_idle(struct sql_connection *connection) {
     connection->idle_since = coax_now();
-    TAILQ_INSERT_HEAD(&connection->pool->idle, connection, among_idle);
+    connection->next_idle = connection->pool->idle;
+    connection->pool->idle = connection;
 }
 
 /* Spares the most recently used. */
 static co_async int close_unused(struct sql_pool *pool) {
     for (;;) {
         co_try co_await coax_sleep(pool->options.idle_timeout / 2);
-        for (;;) {
-            struct sql_connection *oldest = TAILQ_LAST(&pool->idle, sql_connections);
-            if (oldest == TAILQ_FIRST(&pool->idle)) break;
-            if (coax_now() - oldest->idle_since < pool->options.idle_timeout) break;
-            TAILQ_REMOVE(&pool->idle, oldest, among_idle);
-            discard(oldest);
-        }
+        int64_t cutoff = coax_now() - pool->options.idle_timeout;
+        for (struct sql_connection *kept = pool->idle; kept; kept = kept->next_idle)
+            while (kept->next_idle && kept->next_idle->idle_since < cutoff)
+                discard(pop(&kept->next_idle));
     }
 }
 
@@ -269,16 +273,11 @@ static co_async void keep(struct sql_pool *pool) {
         coax_event_set(&pool->has_started);
         co_await close_unused(pool);
     }
-    while (!TAILQ_EMPTY(&pool->idle)) {
-        struct sql_connection *connection = TAILQ_FIRST(&pool->idle);
-        TAILQ_REMOVE(&pool->idle, connection, among_idle);
-        co_await close_connection(connection);
-    }
+    while (pool->idle) co_await close_connection(pop(&pool->idle));
     coax_event_set(&pool->has_ended);
 }
 
 co_async int coax__sql_start_pool(struct sql_pool *pool, coax_sql_error *error) {
-    TAILQ_INIT(&pool->idle);
     TAILQ_INIT(&pool->queue);
     pool->round_trip = COAX_NEVER;
     co_try co_await open_connection(pool, error);

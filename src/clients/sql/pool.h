@@ -10,7 +10,7 @@
 #include <sys/queue.h>
 
 struct sql_connection {
-    TAILQ_ENTRY(sql_connection) among_idle;
+    struct sql_connection *next_idle;
     struct sql_pool *pool;
     void *state; /* the driver's */
     struct sql_rows rows;
@@ -48,8 +48,8 @@ struct sql_pool {
     coax_sql_options options;
     unsigned schema_version;
 
-    TAILQ_HEAD(sql_connections, sql_connection) idle; /* the most recently used first */
-    size_t size;                                      /* counts those being opened and closed */
+    struct sql_connection *idle; /* the most recently used first */
+    size_t size;                 /* counts those being opened and closed */
     size_t opening, leased;
 
     TAILQ_HEAD(, sql_request) queue;

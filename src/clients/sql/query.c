@@ -103,7 +103,7 @@ struct stream {
     coax_sql_error *error, spare_error;
     const char **names;
     size_t next_value;
-    bool has_more;
+    bool has_more, writes, has_failed;
 };
 
 /* Takes what the driver has gathered. */
@@ -127,13 +127,23 @@ static co_async int open_stream(struct stream *stream, coax_sql *db,
     }
     co_try co_await coax__sql_take_turn(db, stream->error);
     stream->db = db;
+    stream->writes = kind == SQL_WRITE;
     db->busy_with = "a stream of rows";
     db->connection->rows.is_streamed = true;
     int status = co_await coax__sql_execute(db->connection, statement, kind, stream->error);
     return refill(stream, coax__sql_end_turn(db, status));
 }
 
+/* Leaving the rows of an INSERT ... RETURNING must not take the insert back. */
+static co_async void let_write_finish(struct sql_connection *connection) {
+    co_timeout (connection->pool->options.connect_timeout) {
+        co_await coax__sql_settle(connection, true);
+    }
+}
+
 static co_async void close_stream(struct stream *stream) {
+    if (stream->leased && stream->writes && !stream->has_failed)
+        co_await let_write_finish(stream->leased->connection);
     free(stream->names);
     if (stream->db) {
         stream->db->busy_with = NULL;
@@ -165,9 +175,12 @@ co_async co_generator coax_sql_row coax_sql_rows_values(coax_sql *db, coax_sql_e
     stream.error = coax__sql_start(error, &stream.spare_error);
     co_defer co_await close_stream(&stream);
     struct sql_statement statement = {.text = sql, .values = values, .count = count};
-    co_try coax__sql_finish(pool, stream.error, co_await open_stream(&stream, db, statement));
-    coax_sql_row row;
-    int status;
-    while ((status = co_await next_row(&stream, &row)) > 0) co_yield row;
-    co_try coax__sql_finish(pool, stream.error, coax__sql_note_failure(stream.db, status));
+    int status = co_await open_stream(&stream, db, statement);
+    if (status == 0) {
+        coax_sql_row row;
+        while ((status = co_await next_row(&stream, &row)) > 0) co_yield row;
+        coax__sql_note_failure(db, status);
+    }
+    stream.has_failed = status < 0;
+    co_try coax__sql_finish(pool, stream.error, status);
 }
