@@ -107,10 +107,9 @@ static co_async int get_shared(struct client *client, coax_redis_error *error) {
 
 co_async int coax__redis_join_shared(struct client *client, struct connection **out,
                                      coax_redis_error *error) {
-    while (!client->shared || !coax__redis_is_sound(client->shared)) {
-        if (client->shared) co_await coax__redis_retire_shared(client);
-        else co_try co_await get_shared(client, error);
-    }
+    if (client->shared && !coax__redis_is_sound(client->shared))
+        co_await coax__redis_retire_shared(client);
+    while (!client->shared) co_try co_await get_shared(client, error);
     *out = client->shared;
     client->shared->users++;
     return 0;

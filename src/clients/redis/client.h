@@ -29,7 +29,7 @@ struct client {
 
 void coax__redis_leave_client(struct client *client);
 
-/* Both return 0 with a sound connection that has one more user; -ENOTCONN; or a cancellation. */
+/* Both return 0 with a connection that has one more user; -ENOTCONN; or a cancellation. */
 co_async int coax__redis_join_shared(struct client *client, struct connection **out,
                                      coax_redis_error *error);
 co_async int coax__redis_borrow(struct client *client, struct connection **out,
