@@ -16,10 +16,6 @@ enum { FIRST_TRY_MS = 500, TRIES = 4 };
  * once a lost packet has had its second chance, IPv4 is asked for by itself. */
 #define IPV4_ALONE_AFTER_NS (FIRST_TRY_MS * COAX_MILLISECOND * 3 / 2)
 
-/* A channel takes about 80 KB and two descriptors. */
-enum { LOOKUPS_AT_ONCE = 256 };
-static _Thread_local coax_semaphore free_places = {.permits = LOOKUPS_AT_ONCE};
-
 struct lookup {
     ares_channel channel;
     struct coax__addresses *found;
@@ -106,8 +102,6 @@ static co_async int advance(ares_channel channel, int64_t wait_limit) {
 }
 
 co_async int coax__look_up(struct coax__addresses *out, const char *name) {
-    co_try co_await coax_semaphore_acquire(&free_places);
-    co_defer coax_semaphore_release(&free_places);
     struct lookup lookup = {.found = out, .result = COAX_PENDING};
     co_try open_channel(&lookup.channel);
     co_defer ares_destroy(lookup.channel);

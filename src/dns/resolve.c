@@ -9,7 +9,7 @@
 #define DIGITS "0123456789"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_" DIGITS
 
-enum { LABEL_MAX = 63, NAME_MAX_SIZE = 253 };
+enum { LABEL_MAX = 63, NAME_MAX_SIZE = 253, LOOKUPS_AT_ONCE = 128 };
 
 void coax__add_address(struct coax__addresses *list, const struct sockaddr *address) {
     if (address->sa_family != AF_INET && address->sa_family != AF_INET6) return;
@@ -60,6 +60,14 @@ static void alternate_families(struct coax__addresses *list) {
     }
 }
 
+/* A lookup holds a thread, or about 80 KB and two descriptors. */
+static co_async int look_up_in_turn(struct coax__addresses *out, const char *name) {
+    static _Thread_local coax_semaphore places = {.permits = LOOKUPS_AT_ONCE};
+    co_try co_await coax_semaphore_acquire(&places);
+    co_defer coax_semaphore_release(&places);
+    return co_await coax__look_up(out, name);
+}
+
 co_async int coax__resolve_name(struct coax__addresses *out, const char *address) {
     char name[COAX__NAME_SIZE];
     uint16_t port = htons((uint16_t)co_try coax__split_address(name, sizeof name, address));
@@ -68,7 +76,7 @@ co_async int coax__resolve_name(struct coax__addresses *out, const char *address
     out->count = 0;
     if (strcasecmp(label, "localhost") == 0 || strcasecmp(label, "localhost.") == 0)
         add_loopback(out);
-    else co_try co_await coax__look_up(out, name);
+    else co_try co_await look_up_in_turn(out, name);
     for (struct coax__address *item = out->items; item < out->items + out->count; item++) {
         if (item->any.sa_family == AF_INET) item->ipv4.sin_port = port;
         else item->ipv6.sin6_port = port;

@@ -34,7 +34,7 @@ static co_async void get_b_soon(coax_redis *redis) {
     CHECK_EQ(0, co_await get(redis, "b"));
 }
 
-/* The cancelled task is the one that connects and reads for its neighbours. */
+/* The cancelled task is the one that reads for its neighbours. */
 static co_async void cancelled_call(struct sweep *sweep) {
     coax_redis *redis = co_await opened(url);
     coax_redis *holder_of_the_first_connection = co_await session_of(redis);
@@ -153,6 +153,17 @@ static co_async void late_reply_goes_to_nobody(void) {
     CHECK_EQ(-ECANCELED, result);
     CHECK_EQ(0, co_await get(redis, "b"));
     CHECK_EQ(connections, co_await statistic(observer, "total_connections_received:"));
+    co_await coax_redis_close(redis);
+}
+
+static co_async void impatient_callers_still_get_connected(void) {
+    coax_redis *redis = co_await opened(slow_url);
+    coax_redis *holder_of_the_first_connection = co_await session_of(redis);
+    for (int tries = 0; strcmp(ASK(observer, "GET", "arrived"), "yes") != 0; tries++) {
+        CHECK(tries < 5000);
+        co_timeout (2 * MS) { co_await coax_redis_call(redis, NULL, "SET", "arrived", "yes"); }
+    }
+    co_await coax_redis_close(holder_of_the_first_connection);
     co_await coax_redis_close(redis);
 }
 
@@ -285,6 +296,7 @@ static co_async void all(void) {
     STEP(sweep_cancellation(cancelled_subscribe));
     STEP(sweep_cancellation(cancelled_listener));
     STEP(late_reply_goes_to_nobody());
+    STEP(impatient_callers_still_get_connected());
     STEP(close_overtakes_calls());
     co_await await_statistic(observer, "blocked_clients:", 0);
     STEP(frozen_server_stalls_nothing());

@@ -87,29 +87,29 @@ co_async void coax__redis_retire_shared(struct client *client) {
     if (connection) co_await coax__redis_leave(connection);
 }
 
-/* One task gets the connection, and those that come meanwhile share the outcome. If it is
- * cancelled, the next takes over. */
-static co_async int get_shared(struct client *client, coax_redis_error *error) {
-    if (client->is_getting_shared) return co_await coax_wait(&client->need_shared, error);
-    client->is_getting_shared = true;
-    int result = co_await coax__redis_borrow(client, &client->shared, error);
+/* In the background, so that it gets there even if every caller's deadline is too short for it. */
+static co_async void get_shared(struct client *client) {
+    coax_redis_error error = {""};
+    int result = co_await coax__redis_borrow(client, &client->shared, &error);
     client->is_getting_shared = false;
-    if (coax__redis_is_cancellation(result)) {
-        coax_wake_one(&client->need_shared, 0);
-        return result;
-    }
     for (coax_redis_error *theirs; (theirs = coax_first_waiter(&client->need_shared));) {
-        if (result) *theirs = *error;
+        if (result) *theirs = error;
         coax_wake_one(&client->need_shared, result);
     }
-    return result;
+}
+
+static co_async int await_shared(struct client *client, coax_redis_error *error) {
+    co_try refuse_if_closed(client, error);
+    if (!client->is_getting_shared) coax_detach(co_task(get_shared(client)));
+    client->is_getting_shared = true;
+    return co_await coax_wait(&client->need_shared, error);
 }
 
 co_async int coax__redis_join_shared(struct client *client, struct connection **out,
                                      coax_redis_error *error) {
     if (client->shared && !coax__redis_is_sound(client->shared))
         co_await coax__redis_retire_shared(client);
-    while (!client->shared) co_try co_await get_shared(client, error);
+    while (!client->shared) co_try co_await await_shared(client, error);
     *out = client->shared;
     client->shared->users++;
     return 0;
@@ -127,6 +127,10 @@ static co_async void close_client(struct client *client) {
         connection->users++;
         co_await coax__redis_disconnect(connection, "the client was closed");
         co_await coax__redis_leave(connection);
+    }
+    coax_redis_error error;
+    co_shield {
+        if (client->is_getting_shared) co_await coax_wait(&client->need_shared, &error);
     }
     co_await coax__redis_retire_shared(client);
     while (client->idle_count) co_await coax__redis_leave(client->idle[--client->idle_count]);

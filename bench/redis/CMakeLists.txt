@@ -1,0 +1,13 @@
+coax_find_packages(REDIS_PEERS hiredis libuv)
+if(NOT TARGET coax-redis OR NOT REDIS_PEERS_FOUND)
+    return()
+endif()
+
+foreach(name coax blocking libuv)
+    add_executable(bench-redis-${name} ${name}.c)
+    target_compile_options(bench-redis-${name} PRIVATE -O2)
+    set_target_properties(bench-redis-${name} PROPERTIES OUTPUT_NAME redis-${name})
+endforeach()
+target_link_libraries(bench-redis-coax PRIVATE coax-redis)
+target_link_libraries(bench-redis-blocking PRIVATE ${REDIS_PEERS_LDFLAGS} -lpthread)
+target_link_libraries(bench-redis-libuv PRIVATE ${REDIS_PEERS_LDFLAGS})
