@@ -106,13 +106,13 @@ void coax_redis_free(coax_redis_reply *reply);
 
 /* co_async int coax_redis_call(coax_redis *redis, coax_redis_reply *reply, ARGUMENT...);
  * Runs one command of up to 16 arguments that coax_redis_value_of takes. Each is sent as it is,
- * never split or quoted. On a client, concurrent calls share one pipelined connection; a command
- * that blocks gets one of its own; and MULTI, WATCH, SELECT and their like need a session.
- * Returns:   0, or an error that reply->error describes. reply may be NULL.
- * Ownership: the arguments are copied before the call first suspends.
+ * never split or quoted. On a client, concurrent calls share one pipelined connection, in the order
+ * in which they began; a command that blocks or is above 1 MiB gets one of its own; and MULTI,
+ * WATCH, SELECT and their like need a session. Returns:   0, or an error that reply->error
+ * describes. reply may be NULL. Ownership: the arguments are copied before the call first suspends.
  * Cancel:    not safe: the command may have run, or may still run. No call on the client is
- *            affected, but a session is lost. A command that blocks is safe: it is withdrawn, which
- *            takes up to a second, and succeeds if it had been served first. */
+ *            affected, but a session may be lost. A command that blocks is safe: it is withdrawn,
+ *            which takes up to a second, and succeeds if it had been served first. */
 #define coax_redis_call(redis, reply, ...)                                                         \
     coax_redis_call_values(redis, reply, COAX__REDIS(__VA_ARGS__))
 

@@ -79,6 +79,21 @@ static co_async void tasks_share_one_connection(void) {
     CHECK(co_await statistic(redis, "total_reads_processed:") - reads < 2500);
 }
 
+static co_async void expect_turn(coax_redis *client, int turn) {
+    CHECK_EQ(turn, strtol(ASK(client, "INCR", "turn") + 1, NULL, 10));
+}
+
+static co_async void order_holds_while_connecting(void) {
+    coax_redis *client = co_await opened(url);
+    co_scope {
+        for (int turn = 1; turn <= 1000; turn++) {
+            co_spawn expect_turn(client, turn);
+            if (turn % 3 == 0) co_await coax_reschedule();
+        }
+    }
+    co_await coax_redis_close(client);
+}
+
 static co_async void pop(void) { EXPECT("[jobs job]", redis, "blpop", "jobs", 0); }
 
 static co_async void read_stream(void) {
@@ -200,10 +215,7 @@ static co_async void messages_keep_their_order(void) {
     int next = 0;
     int status;
     co_scope {
-        for (int i = 0; i < 3000; i++) {
-            co_spawn publish(i);
-            co_await coax_reschedule();
-        }
+        for (int i = 0; i < 3000; i++) co_spawn publish(i);
     }
     EXPECT(":1", redis, "CLIENT", "KILL", "TYPE", "pubsub");
     co_for (coax_redis_message message, coax_redis_messages(session), &status)
@@ -221,6 +233,7 @@ static co_async void all(void) {
     co_await sizes();
     co_await many_arguments();
     co_await tasks_share_one_connection();
+    co_await order_holds_while_connecting();
     co_await blocked_tasks_hold_nobody_up();
     co_await state_needs_a_session();
     co_await transactions();

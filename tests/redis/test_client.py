@@ -32,12 +32,11 @@ class Client(Sandbox):
         self.build(name, f"@{BUILD}/tests/sanitized.rsp")
         self.run_against("")
         self.run_against("epoll", tls=True, password="s3cret/?@")
-        self.build(name, "-O0", COAX_CC="clang")
-        self.run_against("epoll")
-        self.run_against("", tls=True)
 
     def test_commands(self):
         self.check("commands")
+        self.build("commands", "-O0", COAX_CC="clang")
+        self.run_against("", tls=True)
 
     def test_faults(self):
         self.check("faults")

@@ -39,10 +39,10 @@ class Example(Sandbox):
         password = server.credentials("")[1:]
         place = f"127.0.0.1:{server.port}"
         self.succeed(REDIS, f"{server.url}/3", "SET", "k", "three")
-        self.succeed(REDIS, server.url, "ACL", "SETUSER", "al ice", "on", ">x@y", "~*", "+get", "+select")
+        self.succeed(REDIS, server.url, "ACL", "SETUSER", "al@ice", "on", ">x@y", "~*", "+get", "+select")
         for url in [f"redis://{password}@{place}/3", f"redis://default:{password}@{place}?db=3",
                     f" REDIS://:{password}@localhost:{server.port}/03\r\n",
-                    f"redis://al%20ice:x@y@{place}/3", f"unix://:{password}@{server.socket_path}?db=3"]:
+                    f"redis://al%40ice:x@y@{place}/3", f"unix://:{password}@{server.socket_path}?db=3"]:
             self.assertEqual("three\n", self.succeed(REDIS, url, "GET", "k"), url)
         self.assertEqual("\n", self.succeed(REDIS, f"{server.url}/", "GET", "k"))
         self.assert_fails("DB index is out of range", f"{server.url}/99", "PING")

@@ -14,7 +14,6 @@ static co_async int run_shared(struct client *client, struct command *command,
     struct connection *connection;
     co_try co_await coax__redis_join_shared(client, &connection, &reply->error);
     co_defer co_await coax__redis_leave(connection);
-    co_try coax_cancelled();
     int result = co_await coax__redis_exchange(connection, command, reply);
     /* After a failover the server is a replica, and its name may lead to the new primary. */
     if (result == -COAX_EREDIS && coax__redis_error_is(&reply->error, "READONLY") &&
@@ -126,8 +125,7 @@ static co_async int run_in_session(struct client *client, struct connection *con
                                    struct command *command, coax_redis_reply *reply) {
     connection->users++;
     co_defer co_await coax__redis_leave(connection);
-    int result = co_await coax_checkpoint();
-    if (!result) result = co_await run_on_own(client, connection, command, reply);
+    int result = co_await run_on_own(client, connection, command, reply);
     /* An EXEC must not commit a transaction with a step missing, and a later command must not count
      * on a SELECT or a WATCH that may not have happened. */
     bool is_in_doubt = coax__redis_is_cancellation(result) && !connection->is_subscriber &&
@@ -155,7 +153,7 @@ static co_async int run(coax_redis *redis, struct command *command, coax_redis_r
                                    "this %s command needs a connection of its own: call it on a "
                                    "session from coax_redis_acquire",
                                    command->name);
-    co_try co_await coax_checkpoint();
+    co_try coax_cancelled();
     if (command->effect == BLOCKS || command->size > SHARED_COMMAND_SIZE_MAX)
         return co_await run_alone(client, command, reply);
     return co_await run_shared(client, command, reply);
@@ -179,6 +177,8 @@ co_async int coax_redis_call_values(coax_redis *redis, coax_redis_reply *reply,
     int result = coax__redis_format(&command, arguments, count, &reply->error);
     if (!result) result = co_await run(redis, &command, reply);
     free(command.bytes);
+    /* A refusal has not waited. At the start, a checkpoint would let later calls overtake. */
+    if (result) (void)co_await coax_checkpoint();
     return coax__redis_conclude(&reply->error, result);
 }
 

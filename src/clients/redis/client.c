@@ -88,7 +88,8 @@ co_async void coax__redis_retire_shared(struct client *client) {
 }
 
 /* In the background, so that it gets there even if every caller's deadline is too short for it. */
-static co_async void get_shared(struct client *client) {
+static co_async void get_shared(struct client *client, struct connection *unsound) {
+    if (unsound) co_await coax__redis_leave(unsound);
     coax_redis_error error = {""};
     int result = co_await coax__redis_borrow(client, &client->shared, &error);
     client->is_getting_shared = false;
@@ -98,18 +99,31 @@ static co_async void get_shared(struct client *client) {
     }
 }
 
-static co_async int await_shared(struct client *client, coax_redis_error *error) {
-    co_try refuse_if_closed(client, error);
-    if (!client->is_getting_shared) coax_detach(co_task(get_shared(client)));
+static void start_getting_shared(struct client *client) {
+    if (client->is_getting_shared) return;
     client->is_getting_shared = true;
-    return co_await coax_wait(&client->need_shared, error);
+    coax_detach(co_task(get_shared(client, client->shared)));
+    client->shared = NULL;
+}
+
+static co_async int await_shared(struct client *client, coax_redis_error *error) {
+    client->joining++;
+    co_defer client->joining--;
+    /* Those who waited for this connection are about to run, and their commands go first. */
+    if (client->shared) co_try co_await coax_reschedule();
+    while (!client->shared) {
+        co_try refuse_if_closed(client, error);
+        start_getting_shared(client);
+        co_try co_await coax_wait(&client->need_shared, error);
+    }
+    return 0;
 }
 
 co_async int coax__redis_join_shared(struct client *client, struct connection **out,
                                      coax_redis_error *error) {
-    if (client->shared && !coax__redis_is_sound(client->shared))
-        co_await coax__redis_retire_shared(client);
-    while (!client->shared) co_try co_await await_shared(client, error);
+    co_try refuse_if_closed(client, error);
+    if (client->shared && !coax__redis_is_sound(client->shared)) start_getting_shared(client);
+    if (!client->shared || client->joining) co_try co_await await_shared(client, error);
     *out = client->shared;
     client->shared->users++;
     return 0;

@@ -21,6 +21,7 @@ struct client {
     struct connection *shared;
     bool is_getting_shared;
     coax_waitlist need_shared; /* each with its coax_redis_error */
+    size_t joining;            /* calls that are, or just were, on that list */
     struct connection *idle[IDLE_CONNECTIONS_MAX];
     size_t idle_count;
 

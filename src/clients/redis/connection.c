@@ -8,6 +8,9 @@
 /* A peer that has vanished looks like this: a command was given up on, and nothing comes. */
 #define SILENCE_MAX_NS (5 * COAX_SECOND)
 
+/* Less than a round trip, so asking the kernel would not narrow the race with a hang-up. */
+#define JUST_HEARD_NS (10 * COAX_MICROSECOND)
+
 /* Messages gather only while commands are read for and nobody takes any. */
 enum { INBOX_SIZE_MAX = 256 * 1024 * 1024 };
 
@@ -74,8 +77,10 @@ bool coax__redis_is_sound(const struct connection *connection) {
     if (connection->has_failed) return false;
     const struct request *first = TAILQ_FIRST(&connection->requests);
     bool was_given_up_on = connection->answered < (first ? first->first : connection->sent);
-    if (was_given_up_on && coax_now() - connection->silent_since > SILENCE_MAX_NS) return false;
-    return first || !coax__redis_has_hung_up(connection);
+    if (first && !was_given_up_on) return true;
+    int64_t silence = coax_now() - connection->silent_since;
+    if (was_given_up_on && silence > SILENCE_MAX_NS) return false;
+    return first || silence < JUST_HEARD_NS || !coax__redis_has_hung_up(connection);
 }
 
 /* Reading */
@@ -207,6 +212,7 @@ void coax__redis_abandon(struct connection *connection, struct request *request)
 
 co_async int coax__redis_exchange(struct connection *connection, struct command *command,
                                   coax_redis_reply *reply) {
+    co_try coax_cancelled();
     if (connection->has_failed) return -ECONNRESET;
     struct request request;
     coax__redis_send(connection, &request, command, reply);

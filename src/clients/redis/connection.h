@@ -37,7 +37,7 @@ struct connection {
     bool is_doomed; /* a CLIENT UNBLOCK for it may still be on its way */
 
     uint64_t sent, answered;
-    int64_t silent_since; /* while a reply is due */
+    int64_t silent_since; /* the last input, or the last command that found no reply due */
     TAILQ_HEAD(, request) requests;
     bool has_reader;
     struct parser parser;
