@@ -19,8 +19,8 @@ typedef struct coax_view {
     size_t size;
 } coax_view;
 
-/* Makes a stream of a connected stream socket, a pipe, a terminal or a file. Reading and writing a
- * file block the loop.
+/* Makes a stream of a connected stream socket, a pipe, a terminal or a file. A write to a file
+ * returns once the kernel has it; coax/file.h has the rest.
  * Returns:   0; -EPROTOTYPE for another kind of socket; or the system's error.
  * Ownership: on success the descriptor is the stream's, and non-blocking. But 0, 1 and 2 remain the
  *            program's: the stream gets its own copy, and stdio goes on working. */
@@ -55,7 +55,7 @@ co_async int coax_write_frame(coax_stream *s, const void *buf, size_t size);
 co_async int coax_write_framev(coax_stream *s, const coax_view *parts, size_t count);
 
 /* One coax_write of part of a file, without copying where the system can. The file's own position
- * does not move. Reading from the disk blocks the loop.
+ * does not move. Bytes that are not cached are read first, as by coax_file_read.
  * Returns: also -ENODATA, if the file is too short.
  * Cancel:  not safe at any size, if it comes midway. */
 co_async int coax_sendfile(coax_stream *s, int file, uint64_t offset, uint64_t size);

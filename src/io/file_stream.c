@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { SEND_LIMIT = 1 << 30 };
+
 static int descriptor_of(void *state) { return (int)(intptr_t)state; }
 
 static co_async ptrdiff_t read_next(void *state, void *buf, size_t capacity) {
@@ -31,6 +33,7 @@ int coax__adopt_file(coax_stream **out, int descriptor) {
     /* What stdio or another process writes after a coax_write must come after it in the file. */
     coax__lasting_extra(*out)->writes_through = true;
     /* A slow disk is no slow peer, to be given up on. */
+    co_try coax_set_option(*out, COAX_SEND_LIMIT, SEND_LIMIT);
     return coax_set_option(*out, COAX_CLOSE_TIMEOUT, COAX_NEVER);
 }
 

@@ -59,6 +59,22 @@ co_async ptrdiff_t coax__read_file(int descriptor, void *buffer, size_t size, in
     co_offload { return read_now(descriptor, buffer, size, offset, 0); }
 }
 
+static bool is_cached(int descriptor, int64_t offset) {
+    char byte;
+    return read_now(descriptor, &byte, 1, offset, RWF_NOWAIT) == 1;
+}
+
+/* The ends stand for the whole, since pages come and go in runs. */
+co_async int coax__cache_file(int descriptor, size_t size, int64_t offset) {
+    int64_t end = offset + (int64_t)size;
+    if (is_cached(descriptor, offset) && is_cached(descriptor, end - 1)) return 0;
+    struct coax__buffer *unused = coax__new_buffer(size);
+    co_defer coax__drop_buffer(&unused);
+    for (ptrdiff_t more = 1; more && offset < end; offset += more)
+        more = co_try co_await coax__read_file(descriptor, unused->bytes, end - offset, offset);
+    return 0;
+}
+
 static int write_now(int descriptor, const char *bytes, size_t size, int64_t offset) {
     while (size) {
         ptrdiff_t written =
@@ -76,5 +92,7 @@ static int write_now(int descriptor, const char *bytes, size_t size, int64_t off
 co_async int coax__write_file(int descriptor, const void *bytes, size_t size, int64_t offset) {
     /* At exit nobody is kept waiting, and the pool may have no thread to spare. */
     if (coax__this_io()->is_ending) return write_now(descriptor, bytes, size, offset);
+    /* A stream writes from a background task, whose last answer has used up the expectation. */
+    coax__thread_loop->expects_message = true;
     co_offload { return write_now(descriptor, bytes, size, offset); }
 }

@@ -10,6 +10,10 @@ static co_async int write_pieces(coax_stream *s, struct coax__source *source) {
     bool is_direct = !coax__has_transport(s);
     size_t piece_size = is_direct ? COAX__SMALL_WRITE_MAX : COAX__KEPT_OUTPUT_MAX;
     while (source->left) {
+        if (source->prepare) {
+            co_try coax__unless_closed(&s->handle, co_await source->prepare(source));
+            co_try coax__output_status(s);
+        }
         uint64_t left = source->left;
         int error = is_direct ? source->send(source, &s->handle) : -EAGAIN;
         if (coax__is_disconnection(error)) coax__fail_output(s, error);

@@ -61,7 +61,7 @@ static void create(const void *bytes, size_t size) {
 }
 
 static const char *contents(void) {
-    static char text[256 * KIB];
+    static char text[4 * MIB];
     FILE *file = fopen(name, "r");
     CHECK(file);
     text[fread(text, 1, sizeof text - 1, file)] = '\0';
@@ -277,10 +277,12 @@ static co_async void slow_disk(void) {
         CHECK_EQ(3, co_await coax_file_read(file, buffer, 3, 0));
         co_await hear(stream, "abc");
         co_await say(stream, "def");
+        CHECK_EQ(0, co_await coax_sendfile(pair.near, coax_file_descriptor(file), 1, 4));
+        co_await hear(pair.far, "bcde");
         is_disk_slow = false;
         coax_cancel(co_this_scope);
     }
-    CHECK_EQ(5, slow_calls);
+    CHECK_EQ(6, slow_calls);
     CHECK_TEXT("abcdef", contents());
     co_await close_pair(pair);
     CHECK_EQ(0, co_await coax_close(stream));
@@ -304,7 +306,8 @@ static co_async void mix_with_stdio_and_exit(void) {
     }
     CHECK_EQ(0, coax_send(output, "c", 1));
     co_await coax_reschedule();
-    for (int i = 0; i < 100 * KIB; i++) CHECK_EQ(0, coax_send(output, "d", 1));
+    memset(buffer, 'd', KIB);
+    for (int i = 0; i < 3 * KIB; i++) CHECK_EQ(0, coax_send(output, buffer, KIB));
     CHECK_EQ(0, coax_send(output, "e", 1));
     exit(0);
 }
@@ -351,14 +354,14 @@ static co_async void no_file_no_thread(void) {
 }
 
 int main(void) {
-    /* Beside the program, since /tmp may have no disk behind it. */
+    /* In the build folder, since /tmp may have no disk behind it. */
     char folder[] = "files-XXXXXX";
     CHECK(mkdtemp(folder) && !chdir(folder));
 
     CHECK_EQ(0, in_child(write_redirected));
     const char *text = contents();
-    CHECK(!strncmp(text, "abababc", 7) && strspn(text + 7, "d") == 100 * KIB);
-    CHECK_TEXT("e", text + 7 + 100 * KIB);
+    CHECK(!strncmp(text, "abababc", 7) && strspn(text + 7, "d") == 3 * MIB);
+    CHECK_TEXT("e", text + 7 + 3 * MIB);
     CHECK_EQ(0, in_child(leave_unclosed));
     CHECK_EQ(10000, strlen(contents()));
     CHECK_EQ(0, in_child(read_redirected));

@@ -103,20 +103,23 @@ static int start(struct database *database, const struct sql_statement *statemen
     return bind_values(prepared, statement, is_streamed ? SQLITE_TRANSIENT : SQLITE_STATIC, error);
 }
 
+static int add_bytes(struct sql_rows *rows, coax_sql_type type, const void *data,
+                     sqlite3_value *column) {
+    size_t size = (size_t)sqlite3_value_bytes(column);
+    if (!data && (size || type == COAX_SQL_TEXT)) return -ENOMEM;
+    return coax__sql_add_value(rows, (coax_sql_value){.type = type, .data = data, .size = size});
+}
+
 static int add_value(struct sql_rows *rows, sqlite3_value *column) {
-    coax_sql_value value = {COAX_SQL_NULL};
     switch (sqlite3_value_type(column)) {
-    case SQLITE_INTEGER: value = coax_sql_value_of(sqlite3_value_int64(column)); break;
-    case SQLITE_FLOAT: value = coax_sql_value_of(sqlite3_value_double(column)); break;
-    case SQLITE_TEXT: value = coax_sql_chars((const char *)sqlite3_value_text(column), 0); break;
-    case SQLITE_BLOB: value = coax_sql_bytes(sqlite3_value_blob(column), 0); break;
-    default: break;
+    case SQLITE_INTEGER:
+        return coax__sql_add_value(rows, coax_sql_value_of(sqlite3_value_int64(column)));
+    case SQLITE_FLOAT:
+        return coax__sql_add_value(rows, coax_sql_value_of(sqlite3_value_double(column)));
+    case SQLITE_TEXT: return add_bytes(rows, COAX_SQL_TEXT, sqlite3_value_text(column), column);
+    case SQLITE_BLOB: return add_bytes(rows, COAX_SQL_BLOB, sqlite3_value_blob(column), column);
+    default: return coax__sql_add_value(rows, (coax_sql_value){.type = COAX_SQL_NULL});
     }
-    if (value.type == COAX_SQL_TEXT || value.type == COAX_SQL_BLOB) {
-        value.size = (size_t)sqlite3_value_bytes(column);
-        if (!value.data && (value.size || value.type == COAX_SQL_TEXT)) return -ENOMEM;
-    }
-    return coax__sql_add_value(rows, value);
 }
 
 /* The names come after the first step, which may prepare the statement anew. */
