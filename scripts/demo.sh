@@ -1,22 +1,49 @@
 #!/bin/sh
-# demo.sh BUILD: starts the echo example, talks to it with the example client, and stops it.
+# demo.sh BUILD: starts the chat server on SQLite in a temporary folder, and plays a conversation.
 set -eu
-examples=$1/examples
+examples=$(cd "$1/examples" && pwd)
+if [ ! -x "$examples/chat-server" ]; then
+    echo "The chat example was not built. scripts/setup.sh build installs what it needs." >&2
+    exit 1
+fi
 
-"$examples/echo" &
-server=$!
-trap '{ kill "$server" && wait "$server"; } 2>/dev/null || :' EXIT
+folder=$(mktemp -d)
+server=
+trap '[ -z "$server" ] || kill "$server" 2>/dev/null || :; wait; rm -rf "$folder"' EXIT
 trap 'exit 130' INT TERM
-echo "Started $examples/echo on 127.0.0.1:7000, as process $server."
+cd "$folder"
+mkfifo output
 
-# The server prints nothing, so watch the kernel's table: 7000 is 1B58, and 0A is LISTEN.
-tries=0
-until grep -q ':1B58 00000000:0000 0A' /proc/net/tcp || [ $tries -eq 50 ]; do
-    tries=$((tries + 1))
-    sleep 0.1
-done
-sleep 0.1
-kill -0 "$server" 2>/dev/null || { echo "The server did not start." >&2 && exit 1; }
+start_server() {
+    echo "\$ chat-server --listen 127.0.0.1:0"
+    "$examples/chat-server" --listen 127.0.0.1:0 >output &
+    server=$!
+    read -r greeting <output
+    echo "$greeting"
+}
 
-"$examples/echo-client"
-echo "Stopping the server."
+# Types each argument into a client.
+visit() {
+    printf '\n$ chat-client %s\n' "${greeting##* }"
+    printf '> %s\n' "$@"
+    printf '%s\n' "$@" | "$examples/chat-client" "${greeting##* }"
+}
+
+start_server
+visit "/register bob builder" "/login bob builder" "/join lobby"
+visit "/register alice wonderland" "/login alice wonderland" "/join lobby" "/who bob" \
+    "/msg bob Are you there, Bob?" "/post lobby Tea at four."
+
+printf '\n$ kill -9 %s\n' "$server"
+kill -9 "$server"
+wait "$server" 2>/dev/null || :
+start_server
+
+visit "/login bob builder" "/msg alice Here now, and nothing was lost." "/post lobby I'll bring cake."
+visit "/login alice wonderland" "/history bob"
+
+printf '\n$ kill %s\n' "$server"
+kill "$server"
+wait "$server"
+server=
+echo "The server has drained and stopped. docs/chat.md says how to run your own."

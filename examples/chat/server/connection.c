@@ -1,0 +1,167 @@
+/* Requests take effect, and are answered, in the order in which they came. Sends and acks that come
+ * in a row run as tasks side by side, so that they can share a commit. Any other runs alone. */
+#include "server/connection.h"
+
+#include "server/delivery.h"
+#include "server/journal.h"
+#include "server/operations.h"
+#include "server/origins.h"
+#include "server/sessions.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#define LINGER COAX_SECOND
+
+enum {
+    SEND_QUEUE_MAX = 128 * 1024,
+    IN_PROGRESS_MAX = 128,
+    BYTES_IN_PROGRESS_MAX = 128 * 1024,
+    /* The heartbeats that may pass without a request. */
+    SILENCE_MAX = 5,
+    SILENCE_BEFORE_LOGIN_MAX = 2,
+};
+
+co_async int write_line(struct connection *connection, json_t *object) {
+    struct line line = line_of(object);
+    co_defer free(line.data);
+    int error = coax_send(connection->peer, line.data, line.size);
+    if (error) error = co_await coax_write(connection->peer, line.data, line.size);
+    if (error) coax_cancel(connection->scope);
+    return error;
+}
+
+void notify(struct connection *connection, const char *event, const char *reason) {
+    send_line(connection->peer, json_pack("{s:s, s:s*}", "event", event, "reason", reason));
+}
+
+co_async int await_change(struct connection *connection) {
+    return co_await coax_condition_wait(&connection->changed, NULL);
+}
+
+void ping_if_silent(struct connection *connection) {
+    has_rights(connection); /* tells it if its token has expired */
+    if (!connection->has_spoken) notify(connection, "ping", NULL);
+    connection->has_spoken = false;
+}
+
+void end_if_drained(struct connection *connection) {
+    if (connection->worker->is_draining && connection->answered == connection->started)
+        coax_cancel(connection->scope);
+}
+
+static void expect_a_request(struct connection *connection) {
+    int64_t beats = connection->is_logged_in ? SILENCE_MAX : SILENCE_BEFORE_LOGIN_MAX;
+    int64_t seconds = beats * connection->worker->server->options.heartbeat_seconds;
+    coax_set_deadline(connection->scope, coax_now() + seconds * COAX_SECOND);
+    connection->has_spoken = true;
+}
+
+static co_async int await_answers(struct connection *connection, uint32_t unanswered_max) {
+    while (connection->started - connection->answered > unanswered_max)
+        co_try co_await await_change(connection);
+    return 0;
+}
+
+static co_async void answer(struct request request, const struct operation *operation,
+                            uint32_t turn, uint32_t size) {
+    struct connection *connection = request.connection;
+    int result = operation ? co_await perform(operation, &request) : 0;
+    json_t *reply = request_finish(&request, result);
+
+    while (connection->answered != turn && co_await await_change(connection) == 0) continue;
+    co_await write_line(connection, reply);
+    connection->answered++;
+    connection->bytes_in_progress -= size;
+    coax_condition_broadcast(&connection->changed);
+    end_if_drained(connection);
+}
+
+static co_async int take_request(struct connection *connection, struct frame frame) {
+    struct request request = request_parse(connection, frame);
+    const struct operation *operation = find_operation(&request);
+    bool runs_alone = !operation || !operation->is_pipelined;
+    bool is_full = connection->bytes_in_progress > BYTES_IN_PROGRESS_MAX;
+    int error = co_await await_answers(connection, runs_alone || is_full ? 0 : IN_PROGRESS_MAX - 1);
+    if (error || connection->worker->is_draining) {
+        json_decref(request_finish(&request, 0));
+        return error ? error : -ESHUTDOWN;
+    }
+
+    uint32_t turn = connection->started++;
+    connection->bytes_in_progress += frame.text.size;
+    if (runs_alone) {
+        co_await answer(request, operation, turn, frame.text.size);
+        start_catching_up(connection); /* only now, so that the reply to a login comes first */
+    } else {
+        coax_start(connection->scope, co_task(answer(request, operation, turn, frame.text.size)));
+    }
+    expect_a_request(connection);
+    return 0;
+}
+
+static co_async int read_requests(struct connection *connection) {
+    co_try co_for (struct frame frame, frames(connection->peer))
+        co_try co_await take_request(connection, frame);
+
+    /* The peer has finished sending, but may still be reading what is due to it. */
+    co_try co_await await_answers(connection, 0);
+    if (connection->is_logged_in) co_try co_await journal_sync(connection);
+    while (connection->is_catching_up) co_try co_await await_change(connection);
+    return 0;
+}
+
+/* Returns why it ended. */
+static co_async int converse(struct connection *connection) {
+    int result;
+    co_scope {
+        connection->scope = co_this_scope;
+        LIST_INSERT_HEAD(&connection->worker->connections, connection, in_worker);
+        expect_a_request(connection);
+        end_if_drained(connection);
+        result = co_await read_requests(connection);
+
+        co_shield { co_await await_answers(connection, 0); }
+        session_end(connection);
+        LIST_REMOVE(connection, in_worker);
+        coax_cancel(co_this_scope);
+    }
+    return result;
+}
+
+/* Closing while the peer still sends would reset the connection, and could destroy our last words.
+ */
+static co_async int linger(coax_stream *peer) {
+    co_timeout (LINGER) {
+        co_try co_await coax_shutdown(peer);
+        for (coax_view ignored; co_try co_await coax_read_some(peer, &ignored);) continue;
+    }
+    return 0;
+}
+
+static co_async int serve(struct connection *connection) {
+    struct server *server = connection->worker->server;
+    coax_stream *peer = connection->peer;
+    bool is_welcome = origin_enter(server, connection->origin);
+    co_defer origin_leave(server, connection->origin);
+    if (!is_welcome) {
+        if (!server->tls) notify(connection, "goodbye", "too many connections from this address");
+        return 0;
+    }
+    if (server->tls) co_try co_await coax_tls_start_server(peer, server->tls);
+    co_try coax_set_option(peer, COAX_SEND_LIMIT, SEND_QUEUE_MAX);
+    co_try coax_set_option(peer, COAX_DROP_WHEN_FULL, 1);
+
+    int result = co_await converse(connection);
+    if (connection->worker->is_draining) notify(connection, "goodbye", "the server is stopping");
+    else if (result == -ETIMEDOUT) notify(connection, "goodbye", "silent for too long");
+    return result ? co_await linger(peer) : 0;
+}
+
+/* Peers vanish and fail their handshakes all the time. That is not worth a line in the log. */
+co_async int serve_connection(coax_stream *peer, void *data) {
+    struct connection connection = {.worker = data, .peer = peer, .origin = origin_of(peer)};
+    co_await serve(&connection);
+    co_await coax_close(peer);
+    return 0;
+}

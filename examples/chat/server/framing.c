@@ -1,0 +1,101 @@
+#include "server/framing.h"
+
+#include "common/protocol.h"
+
+#include <errno.h>
+#include <stdbool.h>
+
+enum outcome { UNFINISHED, WHOLE, NO_BRACE, OPEN_STRING, CUT_OFF, TOO_LARGE, TOO_DEEP, TOO_MANY };
+
+static const char *const faults[] = {
+    [NO_BRACE] = "malformed JSON: a request is an object, and begins with {",
+    [OPEN_STRING] = "malformed JSON: a line ends inside a string",
+    [CUT_OFF] = "malformed JSON: the input ends inside a request",
+    [TOO_LARGE] = "request too large: the size limit is 512 KiB",
+    [TOO_DEEP] = "request nested too deeply: the nesting depth limit is 16",
+    [TOO_MANY] = "request too large: the size limit is 1024 values",
+};
+
+/* How far a request has been looked at, so that each byte is looked at once. */
+struct scanner {
+    size_t size;
+    int braces, brackets, values;
+    bool in_string, is_escaped;
+};
+
+static enum outcome scan_string(struct scanner *scanner, char c) {
+    if (c == '"' && !scanner->is_escaped) scanner->in_string = false;
+    scanner->is_escaped = c == '\\' && !scanner->is_escaped;
+    return c == '\n' ? OPEN_STRING : UNFINISHED;
+}
+
+/* An array is framed too, to be refused as a whole rather than obeyed in parts. */
+static enum outcome scan_structure(struct scanner *scanner, char c, char first) {
+    if (first != '{' && first != '[') return NO_BRACE;
+    scanner->in_string = c == '"';
+    scanner->braces += (c == '{') - (c == '}');
+    scanner->brackets += (c == '[') - (c == ']');
+    scanner->values += c == ',' || c == '{' || c == '[';
+    if (scanner->braces + scanner->brackets > REQUEST_DEPTH_MAX) return TOO_DEEP;
+    if (scanner->values > REQUEST_VALUES_MAX) return TOO_MANY;
+    return (first == '{' ? scanner->braces : scanner->brackets) ? UNFINISHED : WHOLE;
+}
+
+static enum outcome scan(struct scanner *scanner, coax_view bytes) {
+    enum outcome outcome = UNFINISHED;
+    while (outcome == UNFINISHED && scanner->size < bytes.size) {
+        if (scanner->size == REQUEST_SIZE_MAX) return TOO_LARGE;
+        char c = bytes.data[scanner->size++];
+        outcome = scanner->in_string ? scan_string(scanner, c)
+                                     : scan_structure(scanner, c, bytes.data[0]);
+    }
+    return outcome;
+}
+
+/* Returns an outcome, or the stream's error. */
+static co_async int read_request(coax_stream *peer, coax_view *text) {
+    struct scanner scanner = {0};
+    enum outcome outcome = UNFINISHED;
+    while (outcome == UNFINISHED) {
+        int result = co_await coax_peek(peer, text, scanner.size + 1);
+        if (result == -EPROTO) {
+            co_try co_await coax_peek(peer, text, scanner.size);
+            outcome = CUT_OFF;
+        } else {
+            co_try result;
+            outcome = scan(&scanner, *text);
+        }
+    }
+    text->size = scanner.size;
+    coax_consume(peer, scanner.size);
+    return outcome;
+}
+
+/* White space, or a byte of the byte-order mark that a file may begin with. */
+static bool is_blank(unsigned char c) {
+    return c == ' ' || c == '\t' || c == '\r' || c == '\n' || c == 0xef || c == 0xbb || c == 0xbf;
+}
+
+static bool is_debris(unsigned char c) { return c != '{' && c != '\n'; }
+
+/* Returns 1 at a byte that is not to be skipped, 0 at the end of the stream, or an error. */
+static co_async int skip(coax_stream *peer, bool (*is_skipped)(unsigned char)) {
+    coax_view bytes;
+    while (co_try co_await coax_peek(peer, &bytes, 1)) {
+        size_t count = 0;
+        while (count < bytes.size && is_skipped(bytes.data[count])) count++;
+        coax_consume(peer, count);
+        if (count < bytes.size) return 1;
+    }
+    return 0;
+}
+
+co_async co_generator struct frame frames(coax_stream *peer) {
+    while (co_try co_await skip(peer, is_blank)) {
+        coax_view text;
+        int outcome = co_try co_await read_request(peer, &text);
+        co_yield (struct frame){text, faults[outcome]};
+        if (outcome >= TOO_LARGE) co_try(-EMSGSIZE);
+        if (outcome != WHOLE) co_try co_await skip(peer, is_debris);
+    }
+}

@@ -1,0 +1,89 @@
+/* The server's state, from the outside in: the process, each of its loops, and each connection.
+ * Loops share almost nothing. They meet in the database, just as separate servers do. */
+#ifndef CHAT_SERVER_H
+#define CHAT_SERVER_H
+
+#include "server/options.h"
+#include "store/accounts.h"
+
+#include <coax.h>
+#include <coax/sql.h>
+#include <coax/tls.h>
+#include <jansson.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <sys/queue.h>
+
+enum { ORIGIN_GROUPS = 1024, ROSTER_BUCKETS = 32768 };
+
+/* A semaphore that all loops can use: to send is to take a place, and to receive frees it. */
+typedef coax_channel(char) places;
+
+struct server {
+    struct options options;
+    coax_address address;
+    coax_tls_config *tls; /* or NULL */
+    int64_t id;           /* random; its loops are the nodes from this number on */
+    struct worker **workers;
+    atomic_int workers_ready;
+
+    places committing; /* one, so that the loops queue here and not in the database */
+    places hashing;
+    size_t hashers;
+    char decoy_hash[crypto_pwhash_STRBYTES]; /* of a password that nobody knows */
+
+    size_t connections_max;
+    atomic_size_t connections, connections_from[ORIGIN_GROUPS];
+};
+
+LIST_HEAD(connections, connection);
+
+struct worker {
+    struct server *server;
+    coax_server_loop *loop;
+    coax_sql *db;
+    struct connections connections;
+    struct connections roster[ROSTER_BUCKETS]; /* those that are logged in, by name */
+    coax_semaphore hashing_turns[ORIGIN_GROUPS];
+    bool is_draining;
+
+    struct {
+        STAILQ_HEAD(, write) queue;
+        coax_event wake;
+        uint64_t keys_made;
+    } journal;
+
+    struct {
+        int64_t seq, stored_at; /* of the last entry that has been handed out */
+        uint64_t logouts;
+    } feed;
+
+    struct {
+        json_t *changed; /* a set of names */
+        coax_event wake;
+    } presence;
+
+    coax_event has_news; /* for the other servers */
+};
+
+/* A local variable of the connection's own coroutine. The worker's lists only run through it. */
+struct connection {
+    struct worker *worker;
+    coax_stream *peer;
+    coax_scope *scope; /* of all its tasks */
+    LIST_ENTRY(connection) in_worker, in_roster;
+    uint64_t origin;
+
+    struct login login; /* if is_logged_in */
+    int64_t delivered;  /* each of the user's messages up to this seq has been written or acked */
+
+    coax_condition changed;         /* in any of the following */
+    uint32_t started, answered;     /* counts of requests */
+    uint32_t bytes_in_progress;     /* of those between the two */
+    bool is_logged_in;              /* but ask has_rights, which also looks at the clock */
+    bool is_behind, is_catching_up; /* see delivery.h */
+    bool has_missed;
+    bool has_spoken; /* since the last heartbeat */
+};
+
+#endif
