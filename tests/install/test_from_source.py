@@ -33,7 +33,11 @@ class FromSource(EchoUser):
         """Naming a system is what makes it a cross build for CMake."""
         self.assert_cmake_builds(f'add_subdirectory("{ROOT}" coax)', "-GNinja",
                                  "-DCMAKE_SYSTEM_NAME=Linux", "-DCMAKE_C_COMPILER=clang",
-                                 "-DCMAKE_BUILD_TYPE=Debug", "-DCOAX_HOST_CC=gcc")
+                                 "-DCMAKE_BUILD_TYPE=Debug", "-DCOAX_HOST_CC=gcc",
+                                 "-DCOAX_USE_CARES=OFF")
+        symbols = self.succeed("nm", "out/coax/lib/libcoax.a")
+        self.assertIn("U getaddrinfo", symbols)
+        self.assertNotIn("U ares_", symbols)
         comment = ["readelf", "--string-dump=.comment"]
         self.assertNotIn("clang", self.succeed(*comment, "out/coax/bin/coaxcc"))
         self.assertIn("clang", self.succeed(*comment, "out/coax/lib/libcoax.a"))

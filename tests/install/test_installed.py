@@ -1,6 +1,35 @@
 """Installations and packages work wherever they are put."""
 from echo_user import EchoUser
+from needs import require
 from sandbox import BUILD, ROOT
+from services import Redis
+
+# It refers to no driver, and uses a library that needs another.
+CLIENT = """\
+#include <coax/redis.h>
+#include <coax/sql.h>
+#include <stdio.h>
+
+co_async int main(int argc, char **argv) {
+    coax_sql *db;
+    co_try co_await coax_sql_open(&db, "sqlite:client.db", NULL, NULL);
+    co_await coax_sql_close(db);
+    coax_redis *redis;
+    co_try co_await coax_redis_open(&redis, argv[argc - 1], NULL, NULL);
+    co_defer co_await coax_redis_close(redis);
+    coax_redis_reply reply;
+    co_try co_await coax_redis_call(redis, &reply, "ECHO", 42);
+    puts(reply.value.data);
+}
+"""
+
+CLIENT_PROJECT = """\
+cmake_minimum_required(VERSION 3.21)
+project(user C)
+find_package(coax REQUIRED)
+add_executable(by-cmake client.c)
+target_link_libraries(by-cmake PRIVATE coax::redis coax::sqlite)
+"""
 
 
 class Installed(EchoUser):
@@ -44,6 +73,23 @@ class Installed(EchoUser):
     def test_find_package(self):
         self.assert_cmake_builds("find_package(coax 0.1 REQUIRED)",
                                  f"-DCMAKE_PREFIX_PATH={self.install()}")
+
+    def test_clients_by_flag_by_pkg_config_and_by_target(self):
+        require(BUILD / "lib/libcoax-redis.a", BUILD / "lib/libcoax-sqlite.a")
+        prefix = self.install("moved")
+        self.write("client.c", CLIENT)
+        self.write("CMakeLists.txt", CLIENT_PROJECT)
+        self.succeed(prefix / "bin/coaxcc", "-c", "client.c")
+        self.succeed(prefix / "bin/coaxcc", "-lcoax-redis", "client.o", "-l", "coax-sqlite",
+                     "-o", "by-flag")
+        self.succeed("sh", "-c",
+                     "cc client.o $(pkg-config --libs coax-redis coax-sqlite) -o by-pkg-config",
+                     PKG_CONFIG_PATH=str(prefix / "lib/pkgconfig"))
+        self.succeed("cmake", "-S", ".", "-B", "out", f"-DCMAKE_PREFIX_PATH={prefix}")
+        self.succeed("cmake", "--build", "out")
+        with Redis() as server:
+            for program in "./by-flag", "./by-pkg-config", "out/by-cmake":
+                self.assertEqual("42\n", self.succeed(program, server.url))
 
     def test_find_package_behind_ccache(self):
         self.environment["CCACHE_DIR"] = str(self.folder / "cache")

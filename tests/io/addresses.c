@@ -20,13 +20,19 @@ static co_async void bad_addresses(void) {
         "[::1:80",
         "[]:80",
         "[:80",
-        "two words:80",
-        "a..b:80",
-        "0x7f000001:80",
+        "two words:0",
+        "a..b:0",
         "unix:",
     };
     coax_listener *listener;
     coax_stream *stream;
+    /* Should one be taken for a name, the question stays here. */
+    coax_udp *name_server;
+    coax_address address;
+    CHECK_EQ(0, coax_udp_bind(&name_server, "localhost:0"));
+    co_defer coax_udp_close(name_server);
+    CHECK_EQ(0, coax_udp_address(name_server, &address));
+    setenv("COAX_DNS_SERVERS", address.text, 1);
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++) {
         CHECK_EQ(-EINVAL, coax_listen(&listener, bad[i]));
         CHECK_EQ(-EINVAL, co_await coax_connect(&stream, bad[i]));

@@ -39,10 +39,12 @@ class Example(Sandbox):
         password = server.credentials("")[1:]
         place = f"127.0.0.1:{server.port}"
         self.succeed(REDIS, f"{server.url}/3", "SET", "k", "three")
-        self.succeed(REDIS, server.url, "ACL", "SETUSER", "al@ice", "on", ">x@y", "~*", "+get", "+select")
+        self.succeed(REDIS, server.url, "ACL", "SETUSER", "al@ice", "on", ">x@y", "~*",
+                     "+get", "+select")
         for url in [f"redis://{password}@{place}/3", f"redis://default:{password}@{place}?db=3",
                     f" REDIS://:{password}@localhost:{server.port}/03\r\n",
-                    f"redis://al%40ice:x@y@{place}/3", f"unix://:{password}@{server.socket_path}?db=3"]:
+                    f"redis://al%40ice:x@y@{place}/3",
+                    f"unix://:{password}@{server.socket_path}?db=3"]:
             self.assertEqual("three\n", self.succeed(REDIS, url, "GET", "k"), url)
         self.assertEqual("\n", self.succeed(REDIS, f"{server.url}/", "GET", "k"))
         self.assert_fails("DB index is out of range", f"{server.url}/99", "PING")
@@ -50,10 +52,12 @@ class Example(Sandbox):
         self.assert_fails("WRONGPASS", f"redis://:{PASSWORD}@{place}", "PING")
 
     def test_bad_urls(self):
-        for url in ["", "localhost", "http://localhost", "redis://localhost:65536", "unix://x/y",
-                    "redis://localhost/one", "redis://localhost?ssl=1", "redis://:%zz@localhost",
-                    "redis://:a%00@localhost", f"redis://:{PASSWORD}", f"redis://{PASSWORD}/x@localhost",
-                    f"redis://:1?{PASSWORD}@localhost", f"redis://:a@{PASSWORD}/x@localhost"]:
+        place = f"localhost:{self.serve().port}"
+        for url in [place, f"http://{place}", f"redis://{place}00000", f"unix://x{self.folder}/y",
+                    f"redis://{place}/one", f"redis://{place}?ssl=1", f"redis://:%zz@{place}",
+                    f"redis://:a%00@{place}", f"redis://{place}{PASSWORD}",
+                    f"redis://{PASSWORD}.{place}/x@{place}", f"redis://{place}?{PASSWORD}@{place}",
+                    f"redis://:a@{PASSWORD}.{place}/x@{place}"]:
             self.assert_fails("bad Redis URL", url, "PING")
 
     def test_a_server_that_quotes_the_password(self):
@@ -64,11 +68,14 @@ class Example(Sandbox):
     def test_tls_is_verified(self):
         server = self.serve(tls=True, password=PASSWORD)
         self.assertEqual("PONG\n", self.succeed(REDIS, "--ca", server.ca_file, server.url, "PING"))
-        self.assertEqual("PONG\n", self.succeed(REDIS, server.url, "PING", SSL_CERT_FILE=str(server.ca_file)))
+        self.assertEqual("PONG\n", self.succeed(REDIS, server.url, "PING",
+                                                SSL_CERT_FILE=str(server.ca_file)))
         self.assert_fails("certificate", server.url, "PING")
-        self.assert_fails("certificate", "--ca", server.ca_file, server.url.replace("127.0.0.1", "other.localhost"), "PING")
+        self.assert_fails("certificate", "--ca", server.ca_file,
+                          server.url.replace("127.0.0.1", "other.localhost"), "PING")
         self.assert_fails("No such file", "--ca", "missing", server.url, "PING")
-        self.assert_fails("rediss://", "--ca", server.ca_file, server.url.replace("rediss", "redis"), "PING")
+        self.assert_fails("rediss://", "--ca", server.ca_file,
+                          server.url.replace("rediss", "redis"), "PING")
 
     def test_subscribing_until_the_server_dies(self):
         server = self.serve()
