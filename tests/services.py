@@ -6,8 +6,8 @@
         server.kill()
         server.start()
 
-A server that is not installed is a skip, or a failure if CI=true. A guard process removes the server
-and its folder when this process ends, however it ends.
+A server that is not installed is a skip, or a failure if CI=true. A guard process removes the
+server and its folder when this process ends, however it ends.
 """
 import contextlib
 import os
@@ -141,7 +141,7 @@ class Service:
         return (self.folder / "log").read_text(errors="replace")
 
     def start(self):
-        """Returns once the server takes connections. After kill(), its files are as it left them."""
+        """Returns once the server takes connections. After kill(), its files are still there."""
         with open(self.folder / "log", "w") as log:
             self.process = subprocess.Popen(
                 [*self.command(), *self.settings], stdin=subprocess.DEVNULL, stdout=log, stderr=log,
