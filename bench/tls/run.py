@@ -84,8 +84,11 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=harness.ROOT / "build")
     parser.add_argument("--milliseconds", type=int, default=1000, help="of each sample (1000)")
     parser.add_argument("--rounds", type=int, default=5, help="samples of each server (5)")
+    parser.add_argument("--prepare", action="store_true", help="only build the peer")
     args = parser.parse_args()
     servers = {"coax": args.build / "bench" / "tls-echo", "asio": build_asio()}
+    if args.prepare:
+        return
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
     table = [["TLS", "coax", "Asio", "coax / Asio"]]

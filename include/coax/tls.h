@@ -39,7 +39,7 @@ typedef struct coax_tls_options {
     const coax_tls_identity *more_identities;
     size_t more_identity_count;
 
-    int64_t handshake_timeout_ns; /* 10 s */
+    int64_t handshake_timeout_ns; /* of waiting for the peer, in all; 10 s */
 
     _Bool client_certificate_optional; /* a server with ca_file also accepts clients without one */
     _Bool insecure_skip_verification;  /* a client accepts any server, and so any impostor */

@@ -18,9 +18,9 @@ typedef struct coax_transport {
     /* Waits until a read is worth trying, so that an idle stream need hold no buffer. */
     co_async int (*await_input)(void *state);
 
-    /* Writes all the bytes, which are the stream's own copy, and gives 0 or an error. It begins
-     * inside the writer's call. If it has to wait, it goes on in the background, where no writer's
-     * cancellation reaches it, and what is written meanwhile gathers for the next call. */
+    /* Writes all the bytes, 64 KiB at most of the stream's own copy, and gives 0 or an error. It
+     * begins inside the writer's call. If it has to wait, it goes on in the background, where no
+     * writer's cancellation reaches it, and what is written meanwhile gathers for the next call. */
     co_async int (*write)(void *state, const void *buf, size_t size);
 
     /* The last steps of coax_flush and of coax_shutdown, in the caller's task. */

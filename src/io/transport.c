@@ -4,7 +4,7 @@
 
 enum call { READING, WRITING, FLUSHING, CLOSING, CALL_COUNT };
 
-enum { READ_SIZE = 64 * 1024 };
+enum { PIECE_SIZE = 64 * 1024 };
 
 struct coax__transport {
     const coax_transport *functions;
@@ -87,10 +87,10 @@ static co_async void await_end_of(struct coax__transport *self, enum call call) 
 
 static co_async ptrdiff_t read_into_input(struct coax__transport *self) {
     coax_stream *s = self->stream;
-    struct coax__buffer *piece = coax__new_buffer(READ_SIZE);
-    ptrdiff_t size = co_await self->functions->read(self->state, piece->bytes, READ_SIZE);
+    struct coax__buffer *piece = coax__new_buffer(PIECE_SIZE);
+    ptrdiff_t size = co_await self->functions->read(self->state, piece->bytes, PIECE_SIZE);
     if (size > 0 && !s->handle.closed) piece->end = (size_t)size;
-    if (!s->input && piece->end >= READ_SIZE / 4) {
+    if (!s->input && piece->end >= PIECE_SIZE / 4) {
         s->input = piece;
         return size;
     }
@@ -128,16 +128,27 @@ void coax__interrupt_transport_read(coax_stream *s) { cancel_call(s->extra->tran
 
 /* Writing */
 
+/* Goes by pieces, so that the send queue does not count what has left it. Returns the size of the
+ * last, which is still to be taken off, or an error. */
+static co_async ptrdiff_t write_pieces(struct coax__transport *self, struct coax__buffer *output) {
+    if (!self->functions->write) return -EBADF;
+    for (;; output->start += PIECE_SIZE) {
+        coax_view rest = coax__view_of(output);
+        size_t size = rest.size < PIECE_SIZE ? rest.size : PIECE_SIZE;
+        co_try co_await self->functions->write(self->state, rest.data, size);
+        if (size == rest.size) return (ptrdiff_t)size;
+        co_try coax_cancelled();
+    }
+}
+
 static co_async void write_output(struct coax__transport *self) {
-    coax_view bytes = coax__view_of(self->stream->extra->output);
-    int error = -EBADF;
+    ptrdiff_t result;
     co_scope {
         self->calls[WRITING] = co_this_scope;
-        if (self->functions->write)
-            error = co_await self->functions->write(self->state, bytes.data, bytes.size);
+        result = co_await write_pieces(self, self->stream->extra->output);
     }
     end_call(self, WRITING);
-    coax__on_sent(&self->stream->handle, error < 0 ? error : (ptrdiff_t)bytes.size);
+    coax__on_sent(&self->stream->handle, result);
 }
 
 void coax__start_transport_write(coax_stream *s) {

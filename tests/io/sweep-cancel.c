@@ -132,7 +132,7 @@ int main(void) {
     static reader *const readers[] = {by_read,       by_read_exactly, by_read_some, by_read_view,
                                       by_read_frame, by_read_line,    by_read_until};
     static writer *const writers[] = {by_small_writes, by_one_write, by_sendfile, by_flushing};
-    prepare_sweeps();
+    prepare_sweeps(400 * KIB);
     for (int round = 0; round < 2; round++) {
         transport = round ? PIPE : TCP;
         for (size_t i = 0; i < sizeof readers / sizeof *readers; i++) {

@@ -5,7 +5,10 @@
 #include "support.h"
 #include "sweep.h"
 
-enum { LONG = 400 * KIB, FRAME_SIZE = 40000 };
+enum { FRAME_SIZE = 40000 };
+
+/* Of a transfer: a multiple of 8 KiB that the kernel does not take at once. */
+static size_t long_size;
 
 static inline bool is_done_or_cancelled(int64_t result) {
     return result >= 0 || result == -ECANCELED;
@@ -100,33 +103,33 @@ static int file;
 static writer *write_all;
 
 static inline co_async int by_small_writes(coax_stream *stream, size_t *done) {
-    for (; *done < LONG; *done += 8 * KIB)
+    for (; *done < long_size; *done += 8 * KIB)
         co_try co_await coax_write(stream, pattern() + *done, 8 * KIB);
     return 0;
 }
 
 static inline co_async int by_one_write(coax_stream *stream, size_t *done) {
-    coax_view parts[] = {{pattern(), 10}, {pattern() + 10, LONG - 10}};
+    coax_view parts[] = {{pattern(), 10}, {pattern() + 10, long_size - 10}};
     co_try co_await coax_writev(stream, parts, 2);
-    *done = LONG;
+    *done = long_size;
     return 0;
 }
 
 static inline co_async int by_sendfile(coax_stream *stream, size_t *done) {
-    co_try co_await coax_sendfile(stream, file, 0, LONG);
-    *done = LONG;
+    co_try co_await coax_sendfile(stream, file, 0, long_size);
+    *done = long_size;
     return 0;
 }
 
 static inline co_async int by_flushing(coax_stream *stream, size_t *done) {
-    co_try coax_send(stream, pattern() + *done, LONG - *done);
-    *done = LONG;
+    co_try coax_send(stream, pattern() + *done, long_size - *done);
+    *done = long_size;
     co_try co_await coax_flush(stream);
     return co_await coax_shutdown(stream);
 }
 
 static inline co_async int write_and_shut_down(coax_stream *stream, size_t *done) {
-    if (*done < LONG) co_try co_await write_all(stream, done);
+    if (*done < long_size) co_try co_await write_all(stream, done);
     return co_await coax_shutdown(stream);
 }
 
@@ -145,18 +148,18 @@ static inline co_async void writing(struct sweep *sweep) {
         CHECK_EQ(result, co_await coax_close(pair.near));
     }
     bool may_break = write_all == by_one_write || write_all == by_sendfile;
-    if (result) CHECK(may_break && result == -EPIPE && received < LONG);
-    else CHECK(received == LONG && end == 0);
+    if (result) CHECK(may_break && result == -EPIPE && received < long_size);
+    else CHECK(received == long_size && end == 0);
     CHECK_EQ(0, co_await coax_close(pair.far));
 }
 
 static inline co_async void closing(struct sweep *sweep) {
     struct pair pair = co_await open_pair(transport);
     narrow(pair);
-    CHECK_EQ(0, coax_send(pair.near, pattern(), LONG));
+    CHECK_EQ(0, coax_send(pair.near, pattern(), long_size));
     int result;
     co_scope {
-        co_spawn expect_pattern(pair.far, 0, LONG);
+        co_spawn expect_pattern(pair.far, 0, long_size);
         co_await sweep_run(sweep, co_task(result = coax_close(pair.near)));
     }
     CHECK_EQ(0, result);
@@ -213,11 +216,12 @@ static inline co_async void replying(struct sweep *sweep) {
 }
 
 /* The message is a frame that is also a line. */
-static inline void prepare_sweeps(void) {
+static inline void prepare_sweeps(size_t transfer_size) {
+    long_size = transfer_size;
     for (size_t i = 0; i < sizeof message; i++) message[i] = (char)('0' + (pattern()[i] & 63));
     memcpy(message, (unsigned char[]){0, 0, FRAME_SIZE >> 8, FRAME_SIZE & 0xff}, 4);
     message[FRAME_SIZE] = '\n';
-    file = pattern_file(LONG);
+    file = pattern_file(long_size);
 }
 
 #endif

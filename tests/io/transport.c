@@ -209,6 +209,23 @@ static co_async void full_queue_wakes_the_reader(void) {
     CHECK_EQ(-ENOBUFS, co_await coax_close(stream));
 }
 
+static co_async int take_once_allowed(void *permits, const void *buf, size_t size) {
+    (void)buf;
+    CHECK(size <= 64 * KIB);
+    return co_await coax_semaphore_acquire(permits);
+}
+
+static co_async void queue_counts_only_what_is_left(void) {
+    static const coax_transport functions = {.write = take_once_allowed};
+    coax_semaphore pieces = {.permits = 8};
+    coax_stream *stream;
+    CHECK_EQ(0, coax_stream_open(&stream, &functions, &pieces, -1));
+    CHECK_EQ(0, coax_send(stream, pattern(), MIB));
+    CHECK_EQ(0, coax_send(stream, pattern(), MIB / 2));
+    CHECK_EQ(-ENOBUFS, coax_send(stream, pattern(), 1));
+    CHECK_EQ(-ENOBUFS, co_await coax_close(stream));
+}
+
 static co_async void missing_functions(void) {
     static const coax_transport nothing;
     coax_stream *stream;
@@ -247,6 +264,7 @@ int main(void) {
     RUN(close_ends_every_call(0));
     RUN(close_ends_every_call(COAX_NEVER));
     RUN(full_queue_wakes_the_reader());
+    RUN(queue_counts_only_what_is_left());
     RUN(missing_functions());
     RUN(layer_added_midway());
     RUN(no_layer_under_a_reader());

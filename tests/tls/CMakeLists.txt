@@ -34,7 +34,7 @@ endif()
 
 coax_add_tls_test(streams sanitized)
 coax_add_tls_test(handshakes sanitized)
-if(TARGET coax-tls_tsan)
+if(TARGET coax_tsan)
     coax_add_tls_test(handshakes tsan)
 endif()
 coax_add_python_tests(tls)

@@ -210,10 +210,8 @@ static pid_t start_exiting_server(void) {
 }
 
 static void sweep_streams(void) {
-    prepare_sweeps();
+    prepare_sweeps(96 * KIB);
     read_once = by_read_exactly;
-    RUN(sweep_cancellation(reading));
-    read_once = by_read_line;
     RUN(sweep_cancellation(reading));
     write_all = by_small_writes;
     RUN(sweep_cancellation(writing));

@@ -7,8 +7,13 @@
 #include <openssl/x509v3.h>
 #include <string.h>
 
+enum { STEPS_AT_ONCE = 2 };
+
 /* So that a burst of handshakes takes neither the whole pool nor the loop's processor. */
-static _Thread_local coax_semaphore steps_at_once = {.permits = 2};
+static _Thread_local coax_semaphore steps = {.permits = STEPS_AT_ONCE};
+
+/* New handshakes queue here first, so that those under way do not wait behind them all. */
+static _Thread_local coax_semaphore first_steps = {.permits = STEPS_AT_ONCE};
 
 static int expect_host(SSL *ssl, const char *host) {
     X509_VERIFY_PARAM *checks = SSL_get0_param(ssl);
@@ -76,19 +81,35 @@ static void send_output(struct coax__tls *self) {
 }
 
 static co_async int step_on_pool(struct coax__tls *self) {
-    co_try co_await coax_semaphore_acquire(&steps_at_once);
+    co_try co_await coax_semaphore_acquire(&steps);
     int result;
     co_offload { result = step(self); }
-    coax_semaphore_release(&steps_at_once);
+    coax_semaphore_release(&steps);
     send_output(self);
     return result;
 }
 
+static co_async int first_step_on_pool(struct coax__tls *self) {
+    co_try co_await coax_semaphore_acquire(&first_steps);
+    co_defer coax_semaphore_release(&first_steps);
+    return co_await step_on_pool(self);
+}
+
+/* Only the peer's delays count, or a burst would time out in our own queue. */
+static co_async int receive_in_time(struct coax__tls *self, int64_t *left_ns) {
+    int64_t start = coax_now();
+    co_defer *left_ns -= coax_now() - start;
+    co_timeout (*left_ns) { return co_await coax__tls_receive(self, -COAX_ETLS_HUNG_UP); }
+}
+
 static co_async int exchange_messages(struct coax__tls *self) {
+    int64_t left_ns =
+        self->config ? self->config->handshake_timeout_ns : COAX__TLS_HANDSHAKE_TIMEOUT_NS;
     /* A client that says nothing costs a server next to nothing. */
-    int result = self->host ? co_await step_on_pool(self) : -EAGAIN;
+    if (!self->host) co_try co_await receive_in_time(self, &left_ns);
+    int result = co_await first_step_on_pool(self);
     while (result == -EAGAIN) {
-        co_try co_await coax__tls_receive(self, -COAX_ETLS_HUNG_UP);
+        co_try co_await receive_in_time(self, &left_ns);
         result = co_await step_on_pool(self);
     }
     return result;
@@ -96,11 +117,7 @@ static co_async int exchange_messages(struct coax__tls *self) {
 
 co_async int coax__tls_shake_hands(struct coax__tls *self) {
     self->has_begun = true;
-    int error;
-    co_timeout (self->config ? self->config->handshake_timeout_ns
-                             : COAX__TLS_HANDSHAKE_TIMEOUT_NS) {
-        error = co_await exchange_messages(self);
-    }
+    int error = co_await exchange_messages(self);
     if (error) {
         if (error != coax_cancelled()) self->error = error;
         return error;

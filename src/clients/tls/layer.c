@@ -8,9 +8,6 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
-/* Three full records, which fit a buffer of 64 KiB with their overhead. */
-enum { WRITE_SIZE_MAX = 3 * SSL3_RT_MAX_PLAIN_LENGTH };
-
 #define LINGER_LOOK_MAX_NS (64 * COAX_MILLISECOND)
 
 co_async int coax__tls_receive(struct coax__tls *self, int at_end) {
@@ -46,22 +43,13 @@ static co_async ptrdiff_t decrypt(void *state, void *buf, size_t capacity) {
     return self->error ? self->error : -EAGAIN;
 }
 
-static int encrypt_piece(struct coax__tls *self, const char *bytes, size_t size) {
-    if (self->error) return self->error;
-    coax__tls_clear_errors();
-    if (SSL_write(self->ssl, bytes, (int)size) > 0) return 0;
-    int failure = coax__tls_failure(self->ssl, 0);
-    return self->error = failure && failure != -EAGAIN ? failure : -COAX_ETLS;
-}
-
 static co_async int encrypt_and_send(void *state, const void *buf, size_t size) {
     struct coax__tls *self = state;
-    for (size_t done = 0, piece; done < size; done += piece) {
-        piece = size - done < WRITE_SIZE_MAX ? size - done : WRITE_SIZE_MAX;
-        co_try encrypt_piece(self, (const char *)buf + done, piece);
-        co_try co_await coax_flush(self->below);
-    }
-    return 0;
+    if (self->error) return self->error;
+    coax__tls_clear_errors();
+    if (SSL_write(self->ssl, buf, (int)size) > 0) return co_await coax_flush(self->below);
+    int failure = coax__tls_failure(self->ssl, 0);
+    return self->error = failure && failure != -EAGAIN ? failure : -COAX_ETLS;
 }
 
 /* The handshake is the first flush. As such it keeps writers out, and a close can cancel it. */
