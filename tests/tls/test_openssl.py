@@ -38,7 +38,8 @@ def listening(*command):
 
 
 def s_server(*options, certificate="server.pem"):
-    return listening("openssl", "s_server", "-accept", "127.0.0.1:0", "-cert", certificate, *options)
+    return listening("openssl", "s_server", "-accept", "127.0.0.1:0", "-cert", certificate,
+                     *options)
 
 
 @contextlib.contextmanager
@@ -93,7 +94,8 @@ class Client(unittest.TestCase):
             self.check_failure("unknown issuer", tls_cat(address))
             system = {**os.environ, "SSL_CERT_FILE": "ca.crt"}
             self.check_output(b"olleh\n", tls_cat(address, env=system))
-            self.check_failure("unknown issuer", tls_cat("--ca", "stranger.crt", address, env=system))
+            done = tls_cat("--ca", "stranger.crt", address, env=system)
+            self.check_failure("unknown issuer", done)
 
     def test_ca_file_as_an_editor_saves_it(self):
         path = Path("my cä.crt")
@@ -102,19 +104,24 @@ class Client(unittest.TestCase):
             self.check_output(b"olleh\n", tls_cat("--ca", path, address))
 
     def test_gives_the_cause(self):
-        for cause, certificate, options in [
+        for cause, pem, options in [
             ("has expired", "expired.pem", []),
             ("does not match the host", "wildcard.pem", ["-cert_chain", "middle.crt"]),
             ("client certificate is required", "server.pem", ["-Verify", "1"]),
             ("No TLS version", "server.pem", ["-tls1_1", "-cipher", "ALL:@SECLEVEL=0"]),
         ]:
-            with self.subTest(cause), s_server("-rev", *options, certificate=certificate) as address:
+            with self.subTest(cause), s_server("-rev", *options, certificate=pem) as address:
                 self.check_failure(cause, tls_cat("--ca", "ca.crt", address))
         self.check_failure("absent: No such file", tls_cat("--ca", "absent", "127.0.0.1:1"))
         self.check_failure("usage", tls_cat())
 
     def test_truncation_fails_after_the_output(self):
-        with python_server(lambda peer: (peer.recv(10), peer.recv(10), peer.send(b"part"))) as address:
+        def reply_and_drop(peer):
+            while peer.recv(10):
+                pass
+            peer.send(b"part")
+
+        with python_server(reply_and_drop) as address:
             done = tls_cat("--ca", "ca.crt", address)
         self.check_failure("truncated", done)
         self.assertEqual(b"part", done.stdout)
@@ -141,7 +148,8 @@ class Server(unittest.TestCase):
 
     def s_client(self, *options):
         return subprocess.run(["openssl", "s_client", "-connect", self.address, "-CAfile", "ca.crt",
-                               "-verify_return_error", "-verify_ip", "127.0.0.1", "-ign_eof", *options],
+                               "-verify_return_error", "-verify_ip", "127.0.0.1", "-ign_eof",
+                               *options],
                               input="hello\n", capture_output=True, text=True, timeout=30)
 
     def test_answers_resumes_and_ends_cleanly(self):
