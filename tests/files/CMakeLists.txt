@@ -14,9 +14,9 @@ endfunction()
 
 coax_add_files_test(gcc-O2 io_uring gcc -O2)
 coax_add_files_test(clang-O0 epoll clang -O0)
-coax_add_files_test(sanitized io_uring "${CMAKE_C_COMPILER}" -O1 ${COAX_SANITIZER_FLAGS}
+coax_add_files_test(sanitized io_uring "${CMAKE_C_COMPILER}" -O0 ${COAX_SANITIZER_FLAGS}
     "$<TARGET_FILE:coax_sanitized>")
 if(TARGET coax_tsan)
-    coax_add_files_test(tsan epoll "${CMAKE_C_COMPILER}" -O1 -fsanitize=thread
+    coax_add_files_test(tsan epoll "${CMAKE_C_COMPILER}" -O0 -fsanitize=thread
         "$<TARGET_FILE:coax_tsan>")
 endif()

@@ -23,7 +23,7 @@ static void wait_for_disk(void) {
     slow_calls++;
 }
 
-#define REAL(function) ((__typeof__(&function))dlsym(RTLD_NEXT, #function))
+#define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 ssize_t preadv64v2(int file, const struct iovec *parts, int count, off64_t offset, int flags) {

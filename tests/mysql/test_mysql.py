@@ -1,6 +1,8 @@
 """Runs mysql.c against a real server, whose defaults are the unsafe ones."""
+import contextlib
 import os
 import socket
+import ssl
 import subprocess
 import tempfile
 import threading
@@ -14,7 +16,6 @@ from services import HOST, MariaDB
 PASSWORD = "p@ss:wörd/?"
 UNSAFE = ["--sql-mode=", "--autocommit=0", "--local-infile=1", "--character-set-server=latin1",
           "--init-connect=SET NAMES latin1", "--skip-character-set-client-handshake"]
-GREETING_START = b"\x0a10.11.0\0" + bytes(13)
 
 
 class Mysql(unittest.TestCase):
@@ -22,15 +23,17 @@ class Mysql(unittest.TestCase):
     def setUpClass(cls):
         if not (BUILD / "lib/libcoax-mysql.a").exists():
             report_missing("libmariadb-dev")
-        cls.server = cls.enterClassContext(MariaDB(PASSWORD, tls=True, settings=UNSAFE))
+        settings = [*UNSAFE, "--ssl-ca=../server.crt"]
+        cls.server = cls.enterClassContext(MariaDB(PASSWORD, tls=True, settings=settings))
         cls.server.run("mariadb", "--no-defaults", f"--socket={cls.server.socket_path}", "-ucoax",
-                       f"-p{PASSWORD}", "-e", "ALTER DATABASE coax CHARACTER SET utf8mb4")
+                       f"-p{PASSWORD}", "-e", "ALTER DATABASE coax CHARACTER SET utf8mb4;"
+                       "CREATE USER bearer REQUIRE X509")
         cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         for variant in "sanitized", "tsan":
             subprocess.run([COAXCC, "-g", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE",
-                            f"-I{ROOT}/tests", f"@{BUILD}/includes.rsp", ROOT / "tests/mysql/mysql.c",
-                            f"@{BUILD}/tests/{variant}.rsp", "-lcoax-mysql", "-o",
-                            cls.folder / variant], check=True)
+                            f"-I{ROOT}/tests", f"@{BUILD}/includes.rsp",
+                            ROOT / "tests/mysql/mysql.c", f"@{BUILD}/tests/{variant}.rsp", "-O0",
+                            "-lcoax-mysql", "-o", cls.folder / variant], check=True)
 
     def run_program(self, mode, url, variant="sanitized", **environment):
         done = subprocess.run([self.folder / variant, mode, url], capture_output=True, text=True,
@@ -55,7 +58,7 @@ class Mysql(unittest.TestCase):
         url = self.server.url
         self.assertEqual("encrypted", self.open(url))
         self.assertEqual("plain", self.open(url + "?ssl-mode=DISABLED"))
-        self.assertEqual("plain", self.open(f"{self.server.url_at(1)}?socket={self.server.socket_path}"))
+        self.assertEqual("plain", self.open(f"{url}?socket={self.server.socket_path}"))
         self.assertEqual("encrypted", self.open(url.removesuffix("/coax")))
         self.assertRegex(self.open(url.replace("p%40", "q%40")), "^EACCES: Access denied")
         self.assertRegex(self.open(url + "x"), "^ENOTCONN: Unknown database")
@@ -71,26 +74,51 @@ class Mysql(unittest.TestCase):
         self.assertRegex(self.open(url.replace(HOST, "other.localhost") + trusted),
                          "^ENOTCONN: .*(certificate|ostname)")
 
-    def test_tls_is_not_given_up(self):
+    def test_client_certificate(self):
+        url = f"mysql://bearer@{HOST}:{self.server.port}"
+        self.assertRegex(self.open(url), "^EACCES")
+        self.assertEqual("encrypted", self.open(
+            f"{url}?ssl-cert={self.server.ca_file}&ssl-key={self.server.key_file}"))
+
+    def open_mock(self, steps, options="", **environment):
+        """Against a server that takes these steps, and then says nothing more."""
+        def serve():
+            with listener.accept()[0] as client, contextlib.suppress(OSError):
+                for step in steps:
+                    client = step(client) or client
+                while client.recv(4096):
+                    pass
+
         with socket.create_server((HOST, 0)) as listener:
-            threading.Thread(target=greet_and_stall, args=(listener, 0x8201), daemon=True).start()
-            url = self.server.url_at(listener.getsockname()[1]) + "?ssl-mode=verify_identity"
-            self.assertRegex(self.open(url), "^ENOTCONN: .*does not support")
+            threading.Thread(target=serve, daemon=True).start()
+            return self.open(self.server.url_at(listener.getsockname()[1]) + options, **environment)
 
-    def test_stalled_handshakes_time_out(self):
-        for capabilities in None, 0x8a01:
-            with socket.create_server((HOST, 0)) as listener:
-                threading.Thread(target=greet_and_stall, args=(listener, capabilities),
-                                 daemon=True).start()
-                url = self.server.url_at(listener.getsockname()[1])
-                self.assertRegex(self.open(url, TIMEOUT_MS="200"), "^ETIMEDOUT")
+    def shake_hands(self, client):
+        client.recv(36, socket.MSG_WAITALL)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(self.server.ca_file, self.server.key_file)
+        return context.wrap_socket(client, server_side=True)
+
+    def test_tls_is_not_given_up(self):
+        steps = [greeting(has_tls=False), accept_login]
+        self.assertRegex(self.open_mock(steps, "?ssl-mode=verify_identity"), "does not support")
+        self.assertRegex(self.open_mock(steps, "?ssl-mode=required"), "TLS is required")
+
+    def test_stalled_logins_time_out(self):
+        for steps in [], [greeting(has_tls=True)], [greeting(has_tls=True), self.shake_hands]:
+            self.assertRegex(self.open_mock(steps, TIMEOUT_MS="300"), "^ETIMEDOUT")
 
 
-def greet_and_stall(listener, capabilities):
-    """A server that says hello, if it has capabilities (0x800 is TLS), and then nothing."""
-    with listener.accept()[0] as client:
-        if capabilities:
-            greeting = GREETING_START + capabilities.to_bytes(2, "little") + bytes(16) + b"x" * 13
-            client.sendall(len(greeting).to_bytes(4, "little") + greeting)
-        while client.recv(4096):
-            pass
+def packet(number, body):
+    return len(body).to_bytes(3, "little") + bytes([number]) + body
+
+
+def greeting(has_tls):
+    capabilities = 0x8209 | (0x800 if has_tls else 0)
+    body = b"\x0a10.11.0\0" + bytes(13) + capabilities.to_bytes(2, "little") + bytes(16) + b"x" * 13
+    return lambda client: client.sendall(packet(0, body))
+
+
+def accept_login(client):
+    client.recv(4096)
+    client.sendall(packet(2, bytes(7)))

@@ -8,7 +8,8 @@ class Sqlite(Sandbox):
         if not (BUILD / "lib/libcoax-sqlite.a").exists():
             report_missing("libsqlite3-dev")
         self.coaxcc("-g", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE", f"-I{ROOT}/tests",
-                    ROOT / "tests/sqlite/sqlite.c", f"@{BUILD}/tests/{variant}.rsp", "-lcoax-sqlite")
+                    ROOT / "tests/sqlite/sqlite.c", f"@{BUILD}/tests/{variant}.rsp",
+                    "-O0", "-lcoax-sqlite")
         self.succeed("./a.out")
 
     def test_sanitized(self):
