@@ -18,15 +18,17 @@ static void print_value(coax_sql_value value) {
     if (value.type == COAX_SQL_NULL) fputs("\\N", stdout);
     if (value.type == COAX_SQL_BLOB) fputs("\\x", stdout);
     for (size_t i = 0; i < value.size; i++) {
-        const char *found = memchr(special, value.data[i], strlen(special));
+        const char *found = value.data[i] ? strchr(special, value.data[i]) : NULL;
         if (value.type == COAX_SQL_BLOB) printf("%02x", (unsigned char)value.data[i]);
         else if (found) printf("\\%c", escaped[found - special]);
         else putchar(value.data[i]);
     }
 }
 
-/* An argument is an integer if it is written exactly as one, so that 007 stays text. */
-static coax_sql_value parse_value(const char *argument) {
+/* The servers convert text to whatever is needed. SQLite does not, so there an argument is an
+ * integer if it is written exactly as one: 007 stays text. */
+static coax_sql_value parse_value(const char *argument, coax_sql_dialect dialect) {
+    if (dialect != COAX_SQL_SQLITE) return coax_sql_value_of(argument);
     char canonical[32];
     long long integer = strtoll(argument, NULL, 10);
     snprintf(canonical, sizeof canonical, "%lld", integer);
@@ -39,11 +41,13 @@ static co_async int run(const char *url, const char *query, char **arguments, si
     coax_sql_value *values = calloc(count + 1, sizeof *values);
     if (!values) return -ENOMEM;
     co_defer free(values);
-    for (size_t i = 0; i < count; i++) values[i] = parse_value(arguments[i]);
 
     coax_sql *db;
     co_try co_await coax_sql_open(&db, url, NULL, error);
     co_defer co_await coax_sql_close(db);
+    for (size_t i = 0; i < count; i++)
+        values[i] = parse_value(arguments[i], coax_sql_dialect_of(db));
+
     co_try co_for (coax_sql_row row, coax_sql_rows_values(db, error, query, values, count)) {
         for (size_t i = 0; i < row.columns; i++) {
             print_value(row.values[i]);

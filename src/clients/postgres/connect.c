@@ -142,7 +142,7 @@ static bool has_stray_at_sign(const char *url) {
     const char *rest = strstr(url, "//") + 2;
     size_t credentials = strcspn(rest, "@/");
     if (rest[credentials] == '@') rest += credentials + 1;
-    return rest[strcspn(rest, "@=")] == '@';
+    return rest[strcspn(rest, "@?")] == '@';
 }
 
 static co_async int open_libpq(PGconn **out, const char *url, coax_sql_error *error) {

@@ -31,7 +31,7 @@ struct pg_call {
 /* connect.c */
 
 co_async int coax__pg_connect(void **out, const char *url, coax_sql_error *error);
-co_async void coax__pg_close(void *connection);
+co_async void coax__pg_close(void *state);
 
 /* wire.c */
 
@@ -54,8 +54,8 @@ int coax__pg_fail_with(const char *message, int code, const char *sqlstate, coax
 
 bool coax__pg_has_field(const PGresult *failure, int field, const char *text);
 
-bool coax__pg_is_alive(void *connection);
-bool coax__pg_in_transaction(void *connection);
+bool coax__pg_is_alive(void *state);
+bool coax__pg_in_transaction(void *state);
 
 /* values.c */
 
@@ -88,13 +88,13 @@ void coax__pg_forget_prepared(struct pg_connection *connection);
 
 /* execute.c */
 
-co_async int coax__pg_execute(void *connection, const struct sql_statement *statement,
+co_async int coax__pg_execute(void *state, const struct sql_statement *statement,
                               struct sql_rows *rows, coax_sql_error *error);
-co_async int coax__pg_fetch(void *connection, struct sql_rows *rows, coax_sql_error *error);
-co_async int coax__pg_execute_batch(void *connection, struct sql_batch *batch);
+co_async int coax__pg_fetch(void *state, struct sql_rows *rows, coax_sql_error *error);
+co_async int coax__pg_execute_batch(void *state, struct sql_batch *batch);
 
 /* settle.c */
 
-co_async int coax__pg_settle(void *connection, bool keep_transaction);
+co_async int coax__pg_settle(void *state, bool keep_transaction);
 
 #endif

@@ -36,6 +36,7 @@ static int send_call(struct pg_connection *connection, const struct sql_statemen
 
 static int take_result(struct pg_connection *connection, struct pg_call *call, PGresult *result,
                        struct sql_rows *rows, coax_sql_error *error) {
+    co_defer PQclear(result);
     switch (PQresultStatus(result)) {
     case PGRES_COMMAND_OK:
     case PGRES_TUPLES_OK:
@@ -79,8 +80,12 @@ static co_async int receive_call(struct pg_connection *connection, struct pg_cal
         if (should_hand_over(connection, rows)) return SQL_MORE_ROWS;
         PGresult *result;
         co_try co_await next_result(connection, &result, error);
-        int status = take_result(connection, call, result, rows, error);
-        PQclear(result);
+        int status;
+        if ((int64_t)PQntuples(result) * PQnfields(result) < SQL_MANY_VALUES) {
+            status = take_result(connection, call, result, rows, error);
+        } else {
+            co_offload { status = take_result(connection, call, result, rows, error); }
+        }
         if (status == 0) continue;
         if (status != -ECONNRESET) co_try co_await skip_to_sync(connection, error);
         return status;
@@ -92,8 +97,9 @@ static bool is_over(int status) {
     return status == -ECONNRESET || coax__sql_is_cancellation(status);
 }
 
-co_async int coax__pg_execute(void *connection, const struct sql_statement *statement,
+co_async int coax__pg_execute(void *state, const struct sql_statement *statement,
                               struct sql_rows *rows, coax_sql_error *error) {
+    struct pg_connection *connection = state;
     for (struct pg_call call = {0};;) {
         co_try send_call(connection, statement, rows->is_streamed, &call, error);
         int status = co_await receive_call(connection, &call, rows, error);
@@ -101,7 +107,8 @@ co_async int coax__pg_execute(void *connection, const struct sql_statement *stat
     }
 }
 
-co_async int coax__pg_fetch(void *connection, struct sql_rows *rows, coax_sql_error *error) {
+co_async int coax__pg_fetch(void *state, struct sql_rows *rows, coax_sql_error *error) {
+    struct pg_connection *connection = state;
     struct pg_call call = {0};
     return co_await receive_call(connection, &call, rows, error);
 }
@@ -144,7 +151,8 @@ static co_async int receive_batch(struct pg_connection *connection, struct sql_b
     return outdated;
 }
 
-co_async int coax__pg_execute_batch(void *connection, struct sql_batch *batch) {
+co_async int coax__pg_execute_batch(void *state, struct sql_batch *batch) {
+    struct pg_connection *connection = state;
     struct pg_call calls[SQL_BATCH_MAX] = {0};
     do co_try send_batch(connection, batch, calls);
     while (co_try co_await receive_batch(connection, batch, calls));

@@ -38,13 +38,22 @@ struct sql_rows {
 /* Names the next column. All come before the first value, in `execute`. Returns 0 or -ENOMEM. */
 int coax__sql_add_column(struct sql_rows *rows, const char *name);
 
+/* A value travels in registers: copying a struct that was just written stalls the processor. */
+int coax__sql_add_fields(struct sql_rows *rows, coax_sql_type type, int64_t bits, const char *data,
+                         size_t size);
+
 /* Adds the next value, row by row. A number needs no `data`. Returns 0 or -ENOMEM. */
-int coax__sql_add_value(struct sql_rows *rows, coax_sql_value value);
+COAX__INLINE int coax__sql_add_value(struct sql_rows *rows, coax_sql_value value) {
+    return coax__sql_add_fields(rows, value.type, value.integer, value.data, value.size);
+}
 
 /* Whether to stop after this row and return SQL_MORE_ROWS. Only ever true if is_streamed. */
 bool coax__sql_is_full(const struct sql_rows *rows);
 
 enum { SQL_MORE_ROWS = 1 };
+
+/* Copying more values than this would hold up the loop, and is left to the blocking pool. */
+enum { SQL_MANY_VALUES = 20000 };
 
 /* Fills *error, which is never NULL in a driver, and returns `code`: one of those that coax/sql.h
  * lists, or -ENOMEM. From `connect`, a refused login is -EACCES, a bad URL -EINVAL, and the rest

@@ -54,10 +54,20 @@ static int set_options(struct sql_pool *pool, coax_sql_error *error) {
     return 0;
 }
 
+/* One that was read from a file may still have its line's end. */
+static char *copy_url(const struct sql_driver *driver, const char *url) {
+    size_t size = strlen(url);
+    while (url[size - 1] == '\n' || url[size - 1] == '\r') size--;
+    char *line = strndup(url, size);
+    if (!line || !driver->pin_url) return line;
+    co_defer free(line);
+    return driver->pin_url(line);
+}
+
 static co_async int set_up(struct sql_pool *pool, const char *url, coax_sql_error *error) {
     co_try coax_cancelled();
     co_try find_driver(url, &pool->driver, error);
-    pool->url = pool->driver->pin_url ? pool->driver->pin_url(url) : strdup(url);
+    pool->url = copy_url(pool->driver, url);
     if (!pool->url) return -ENOMEM;
     co_try set_options(pool, error);
     return co_await coax__sql_start_pool(pool, error);

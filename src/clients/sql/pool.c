@@ -280,11 +280,17 @@ static co_async void keep(struct sql_pool *pool) {
 co_async int coax__sql_start_pool(struct sql_pool *pool, coax_sql_error *error) {
     TAILQ_INIT(&pool->queue);
     pool->round_trip = COAX_NEVER;
+    pool->thread = pthread_self();
     co_try co_await open_connection(pool, error);
     pool->size = pool->users = 1;
     coax_detach(co_task(keep(pool)));
     co_shield { co_await coax_event_wait(&pool->has_started); }
     return 0;
+}
+
+int coax__sql_check_thread(const struct sql_pool *pool, coax_sql_error *error) {
+    if (pthread_equal(pool->thread, pthread_self())) return 0;
+    return coax__sql_fail(error, -EINVAL, "HY010", "a pool belongs to the loop that opened it");
 }
 
 void coax__sql_drop_user(struct sql_pool *pool) {

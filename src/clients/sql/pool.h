@@ -7,6 +7,7 @@
 #include "clients/sql/classify.h"
 #include "clients/sql/driver.h"
 
+#include <pthread.h>
 #include <sys/queue.h>
 
 struct sql_connection {
@@ -61,6 +62,7 @@ struct sql_pool {
     int64_t round_trip;              /* the shortest seen */
     uint32_t quick[SQL_QUICK_SLOTS]; /* hashes of the statements that were quick last time */
 
+    pthread_t thread;
     coax_scope *tasks;
     size_t users; /* calls, sessions and transactions */
     bool is_closing;
@@ -70,6 +72,9 @@ struct sql_pool {
 /* Opens the first connection and starts the pool's tasks. The driver, URL and options are set. */
 co_async int coax__sql_start_pool(struct sql_pool *pool, coax_sql_error *error);
 co_async void coax__sql_stop_pool(struct sql_pool *pool);
+
+/* Returns 0, or -EINVAL on another loop than the pool's. */
+int coax__sql_check_thread(const struct sql_pool *pool, coax_sql_error *error);
 
 /* Returns 0 with request->connection set; or, without it, an error or the request's result from a
  * batch. The caller must be one of the pool's users. */

@@ -29,6 +29,7 @@ static int examine(const coax_sql *db, struct sql_statement *statement, coax_sql
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     if (!statement->text) statement->text = "";
     if (strncmp(statement->text, byte_order_mark, 3) == 0) statement->text += 3;
+    co_try coax__sql_check_thread(db->pool, error);
     co_try check_values(statement, error);
     enum sql_kind kind = coax__sql_classify(statement->text, coax_sql_dialect_of(db));
     if (kind == SQL_EMPTY) return refuse(error, "42000", "the statement is empty");
@@ -41,6 +42,12 @@ static int examine(const coax_sql *db, struct sql_statement *statement, coax_sql
                       "this statement changes only its own connection, which a pool does not keep "
                       "for it: use coax_sql_acquire or coax_sql_begin");
     return kind;
+}
+
+static co_async int deliver(struct sql_rows *rows, int status, coax_sql_result *result) {
+    if (rows->value_count < SQL_MANY_VALUES) return coax__sql_deliver(rows, status, result);
+    co_offload { status = coax__sql_deliver(rows, status, result); }
+    return status;
 }
 
 static co_async int query_pool(struct sql_pool *pool, struct sql_request *request) {
@@ -58,15 +65,14 @@ static co_async int query_pool(struct sql_pool *pool, struct sql_request *reques
     int64_t duration = coax_now() - start;
     if (status == 0) coax__sql_note_round_trip(pool, duration);
     coax__sql_note_duration(pool, request->hash, connection->is_unsettled ? COAX_NEVER : duration);
-    return coax__sql_deliver(&connection->rows, status, request->result);
+    return co_await deliver(&connection->rows, status, request->result);
 }
 
 static co_async int query_connection(coax_sql *db, const struct sql_request *request) {
     co_try co_await coax__sql_take_turn(db, request->error);
     int status = co_await coax__sql_execute(db->connection, *request->statement, request->kind,
                                             request->error);
-    return coax__sql_end_turn(db,
-                              coax__sql_deliver(&db->connection->rows, status, request->result));
+    return coax__sql_end_turn(db, co_await deliver(&db->connection->rows, status, request->result));
 }
 
 static co_async int query(coax_sql *db, struct sql_statement statement, coax_sql_result *result,

@@ -31,7 +31,8 @@ int coax__sql_add_column(struct sql_rows *rows, const char *name) {
     return 0;
 }
 
-int coax__sql_add_value(struct sql_rows *rows, coax_sql_value value) {
+int coax__sql_add_fields(struct sql_rows *rows, coax_sql_type type, int64_t bits, const char *data,
+                         size_t size) {
     if (rows->value_count == rows->value_capacity) {
         size_t capacity = 2 * rows->value_capacity + 16;
         coax_sql_value *values = realloc(rows->values, capacity * sizeof *values);
@@ -39,16 +40,17 @@ int coax__sql_add_value(struct sql_rows *rows, coax_sql_value value) {
         rows->values = values;
         rows->value_capacity = capacity;
     }
-    char digits[SQL_NUMBER_SIZE];
-    if (value.type == COAX_SQL_NULL) {
-        value = (coax_sql_value){.type = COAX_SQL_NULL};
-    } else if (!value.data && (value.type == COAX_SQL_INTEGER || value.type == COAX_SQL_REAL)) {
-        value.size = coax__sql_format_number(digits, value);
-        co_try add_bytes(rows, digits, value.size);
-    } else {
-        co_try add_bytes(rows, value.data, value.size);
+    coax_sql_value *added = &rows->values[rows->value_count];
+    *added = (coax_sql_value){.type = type};
+    if (type != COAX_SQL_NULL) {
+        char digits[SQL_NUMBER_SIZE];
+        added->integer = bits;
+        if (!data && type == COAX_SQL_INTEGER) size = coax__sql_format_integer(digits, bits);
+        else if (!data && type == COAX_SQL_REAL) size = coax__sql_format_number(digits, *added);
+        added->size = size;
+        co_try add_bytes(rows, data ? data : digits, size);
     }
-    rows->values[rows->value_count++] = value;
+    rows->value_count++;
     return 0;
 }
 

@@ -61,6 +61,7 @@ static void free_handle(coax_sql *db) {
 }
 
 co_async int coax__sql_lease(struct sql_pool *pool, coax_sql **out, coax_sql_error *error) {
+    co_try coax__sql_check_thread(pool, error);
     coax_sql *session = new_handle(pool);
     if (!session) return -ENOMEM;
     struct sql_request request = {.error = error};
