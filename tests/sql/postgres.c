@@ -1,0 +1,297 @@
+/* What only PostgreSQL's client does: pipelining, prepared statements and notifications. */
+#include "support.h"
+
+#include <coax/postgres.h>
+
+#include <libpq-fe.h>
+
+/* In a pool of one, the first call goes alone, and the rest together once they are known to be
+ * quick. A busy machine can make them seem slow, so the tests must hold either way. */
+enum { CALLS = 20 };
+
+static co_async void check_value(coax_sql *db, const char *sql, int n) {
+    CHECK_EQ(n, RUN(db, sql, n));
+}
+
+static co_async void check_values(coax_sql *db, const char *sql, int calls) {
+    co_scope {
+        for (int n = 0; n < calls; n++) co_spawn check_value(db, sql, n);
+    }
+}
+
+static co_async void stamp(coax_sql *db) {
+    RUN(db, "INSERT INTO t SELECT extract(epoch FROM clock_timestamp()) * 1e6");
+}
+
+/* The proxy adds 2 ms to each round trip, so only a pipeline brings two calls closer than that. */
+TEST(postgres_far, calls_share_round_trips) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    co_await make_table(db);
+    co_scope {
+        for (int i = 0; i < 200; i++) co_spawn stamp(db);
+    }
+    CHECK(RUN(db, "SELECT count(*) FROM t a, t b WHERE a.id - b.id BETWEEN 1 AND 1000") > 100);
+}
+
+static co_async int sleep_and_insert(coax_sql *db, int id, double seconds) {
+    return co_await coax_sql_query(db, NULL, "INSERT INTO t SELECT $1, 0 FROM pg_sleep($2)", id,
+                                   seconds);
+}
+
+TEST(postgres, a_cancelled_shared_call_is_drained_and_never_cancelled) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    coax_sql *observer = co_await open_pool(1);
+    co_defer co_await coax_sql_close(observer);
+    co_await make_table(observer);
+    const char *is_asleep = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
+    for (int id = 0; id < 30; id += 10) {
+        int64_t process = RUN(db, "SELECT pg_backend_pid()");
+        for (int i = 0; i < 3; i++) CHECK_EQ(0, co_await sleep_and_insert(db, id + i, 0));
+        int cancelled, neighbour;
+        co_scope {
+            co_spawn check_value(db, "SELECT $1::int", 0);
+            coax_start(co_this_scope, co_task(neighbour = sleep_and_insert(db, id + 4, 0)));
+            co_scope {
+                cancelled = co_spawn sleep_and_insert(db, id + 3, 0.4);
+                while (!RUN(observer, is_asleep) &&
+                       !RUN(observer, "SELECT count(*) FROM t WHERE id = $1", id + 3)) {}
+                coax_cancel(co_this_scope);
+            }
+        }
+        CHECK_EQ(0, neighbour);
+        if (cancelled == 0 || !RUN(db, "SELECT count(*) FROM t WHERE id = $1", id + 3)) continue;
+        CHECK_EQ(process, RUN(db, "SELECT pg_backend_pid()"));
+        return;
+    }
+    CHECK(!"the cancelled call was shared and ran to its end");
+}
+
+static co_async void insert_deferred(coax_sql *db, int id) {
+    int status = co_await coax_sql_query(db, NULL, "INSERT INTO t VALUES ($1, $2)", id, id / 2);
+    CHECK_EQ(id % 2 ? -COAX_ESQL_UNIQUE : 0, status);
+}
+
+TEST(postgres, a_failed_commit_fails_its_own_call) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    co_await make_table(db);
+    RUN(db, "ALTER TABLE t ADD UNIQUE (n) DEFERRABLE INITIALLY DEFERRED");
+    co_scope {
+        for (int id = 0; id < CALLS; id++) co_spawn insert_deferred(db, id);
+    }
+    coax_sql *transaction = co_await begin(db);
+    co_defer co_await coax_sql_end(transaction);
+    RUN(transaction, "UPDATE t SET n = 0");
+    CHECK_EQ(-COAX_ESQL_UNIQUE, co_await coax_sql_commit(transaction, NULL));
+    CHECK_EQ(CALLS / 2, RUN(db, "SELECT count(DISTINCT n) FROM t"));
+}
+
+static co_async void change_or_check_setting(coax_sql *db, int n) {
+    if (n % 4 == 0) RUN(db, "SELECT set_config('app.who', 'me', false), pg_advisory_lock(1)");
+    CHECK(RUN(db, "SELECT coalesce(current_setting('app.who', true), '') = '' AND NOT EXISTS "
+                  "(SELECT FROM pg_locks WHERE locktype = 'advisory')"));
+}
+
+TEST(postgres, a_setting_reaches_no_neighbour) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    co_scope {
+        for (int n = 0; n < CALLS; n++) co_spawn change_or_check_setting(db, n);
+    }
+    coax_sql *transaction = co_await begin(db);
+    co_defer co_await coax_sql_end(transaction);
+    RUN(transaction, "SET app.who = 'me'");
+    CHECK_EQ(0, co_await coax_sql_commit(transaction, NULL));
+    co_await change_or_check_setting(db, 1);
+}
+
+static co_async void update(coax_sql *db, int id) {
+    RUN(db, "UPDATE t SET n = 1 WHERE id = $1", id);
+}
+
+static co_async void update_then_end(coax_sql *db, int id, coax_sql *transaction) {
+    co_await update(db, id);
+    co_await coax_sql_end(transaction);
+}
+
+TEST(postgres, no_call_is_put_behind_a_write_that_waits_for_its_task) {
+    coax_sql *db = co_await open_pool(3);
+    co_defer co_await coax_sql_close(db);
+    co_await make_table(db);
+    RUN(db, "INSERT INTO t SELECT generate_series(0, 100), 0");
+    co_await check_values(db, "SELECT $1::int FROM pg_sleep(0.02)", 3);
+    coax_sql *transaction = co_await begin(db);
+    co_await update(transaction, 0);
+    co_scope {
+        for (int id = 1; id < 4; id++) co_spawn update(db, id);
+        co_spawn update(db, 0);
+        co_spawn update_then_end(db, 100, transaction);
+        for (int id = 4; id < 100; id++) co_spawn update(db, id);
+    }
+}
+
+static co_async void echo_large(coax_sql *db, const char *bytes, size_t size) {
+    coax_sql_result result;
+    CHECK_EQ(0, co_await coax_sql_query(db, &result, "SELECT $1", coax_sql_chars(bytes, size)));
+    CHECK_EQ(size, result.rows[0].values[0].size);
+    coax_sql_free(&result);
+}
+
+TEST(postgres, a_batch_larger_than_both_socket_buffers_does_not_stall) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    static char text[256 * 1024];
+    memset(text, 'x', sizeof text);
+    co_await echo_large(db, text, 1);
+    co_scope {
+        for (int i = 0; i < 80; i++) co_spawn echo_large(db, text, i ? sizeof text - i : 1);
+    }
+}
+
+TEST(postgres, the_prepared_statements_are_bounded_and_reused) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    for (int i = 0; i < 200; i++) {
+        char sql[64];
+        snprintf(sql, sizeof sql, "SELECT $1::int + 0 * %d", i);
+        co_await check_values(db, sql, 3);
+    }
+    CHECK_EQ(64, RUN(db, "SELECT count(*) FROM pg_prepared_statements"));
+    CHECK(RUN(db, "SELECT max(generic_plans + custom_plans) FROM pg_prepared_statements") >= 3);
+}
+
+static co_async void check_missing(coax_sql *db, const char *sql) {
+    coax_sql_result result;
+    CHECK_EQ(-COAX_ESQL, co_await coax_sql_query(db, &result, sql, 1));
+    CHECK_TEXT("42P01", result.error.sqlstate);
+}
+
+TEST(postgres, shared_calls_survive_failed_and_outdated_prepares) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    coax_sql *other = co_await open_pool(1);
+    co_defer co_await coax_sql_close(other);
+    const char *sql = "SELECT * FROM t WHERE id = $1";
+    RUN(other, "DROP TABLE IF EXISTS t");
+    co_scope {
+        for (int i = 0; i < CALLS; i++) co_spawn check_missing(db, sql);
+    }
+    co_await make_table(other);
+    RUN(other, "INSERT INTO t SELECT generate_series(0, $1), 0", CALLS);
+    const char *changes[] = {"SELECT 1", "ALTER TABLE t ADD c int",
+                             "ALTER TABLE t ALTER id TYPE text",
+                             "ALTER TABLE t ALTER id TYPE int2 USING id::int2"};
+    for (int i = 0; i < 4; i++) {
+        RUN(other, changes[i]);
+        co_scope {
+            co_spawn check_value(db, "SELECT $1::int", 0);
+            co_await check_values(db, sql, CALLS);
+        }
+    }
+    RUN(db, "INSERT INTO t VALUES ($1)", -1);
+    RUN(other, "ALTER TABLE t ALTER id TYPE int8");
+    RUN(db, "INSERT INTO t VALUES ($1)", INT64_MAX);
+}
+
+TEST(postgres, a_statement_that_began_is_never_sent_again) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    RUN(db, "DROP SEQUENCE IF EXISTS s");
+    RUN(db, "CREATE SEQUENCE s");
+    RUN(db, "CREATE OR REPLACE FUNCTION run(sql text) RETURNS int LANGUAGE plpgsql AS "
+            "$$ BEGIN PERFORM nextval('s'); EXECUTE sql; RETURN 0; END $$");
+    const char *failures[] = {"SELECT nothing", "EXECUTE missing", "SELECT 1 / 0"};
+    for (int i = 0; i < 3; i++) {
+        RUN(db, "SELECT run($1)", "SELECT 1");
+        CHECK_EQ(-COAX_ESQL, co_await coax_sql_query(db, NULL, "SELECT run($1)", failures[i]));
+    }
+    CHECK_EQ(6, RUN(db, "SELECT last_value FROM s"));
+}
+
+TEST(postgres, a_serialization_failure_asks_for_a_retry) {
+    coax_sql *db = co_await open_pool(2);
+    co_defer co_await coax_sql_close(db);
+    co_await make_table(db);
+    RUN(db, "INSERT INTO t VALUES (1, 0)");
+    coax_sql *transaction = co_await begin(db);
+    co_defer co_await coax_sql_end(transaction);
+    RUN(transaction, "SET TRANSACTION ISOLATION LEVEL SERIALIZABLE");
+    RUN(transaction, "SELECT n FROM t");
+    co_await update(db, 1);
+    CHECK_EQ(-COAX_ESQL_RETRY, co_await coax_sql_query(transaction, NULL, "UPDATE t SET n = 2"));
+}
+
+TEST(postgres, unusual_statements_work_or_say_why) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    co_await make_table(db);
+    RUN(db, "VACUUM t");
+    CHECK(RUN(db, "SELECT $1 AND $2 > date '2020-01-01' AND $3::jsonb ? 'a'", true, "2020-02-03",
+              "{\"a\":1}"));
+    coax_sql_result result;
+    CHECK_EQ(-COAX_ESQL,
+             co_await coax_sql_query(db, &result, "SELECT $1", coax_sql_chars("a\0b", 3)));
+    CHECK_EQ(-COAX_ESQL, co_await coax_sql_query(db, &result, "SELECT $1", "\xff"));
+    CHECK_TEXT("22021", result.error.sqlstate);
+    CHECK(co_await coax_sql_query(db, &result, "COPY t FROM STDIN") < 0);
+    CHECK_HAS(result.error.message, "COPY");
+    CHECK_EQ(-ECONNRESET,
+             co_await coax_sql_query(db, &result, "SELECT pg_terminate_backend(pg_backend_pid())"));
+    CHECK_TEXT("57P01", result.error.sqlstate);
+    co_await check_clean(db);
+}
+
+TEST(postgres, the_native_handle_is_an_ordinary_connection) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    coax_sql *session = co_await acquire(db);
+    co_await check_value(session, "SELECT $1::int", 1);
+    PGconn *native = coax_sql_native(session);
+    co_offload { PQclear(PQexec(native, "DEALLOCATE ALL; SET app.n = 7")); }
+    co_await check_value(session, "SELECT $1::int", 2);
+    CHECK_EQ(7, RUN(session, "SHOW app.n"));
+    co_offload { PQclear(PQexec(native, "BEGIN")); }
+    co_await coax_sql_end(session);
+    co_await check_clean(db);
+}
+
+static co_async int receive(coax_sql *session, const char *channel, int first, int last) {
+    co_try co_for (coax_postgres_notification n, coax_postgres_notifications(session, NULL)) {
+        CHECK_TEXT(channel, n.channel);
+        CHECK_EQ(first, RUN(session, "SELECT $1", n.payload));
+        if (first++ == last) break;
+    }
+    return 0;
+}
+
+TEST(postgres, notifications_arrive_in_order_and_end_with_the_session) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    coax_sql *sender = co_await open_pool(1);
+    co_defer co_await coax_sql_close(sender);
+    const char *channel = "Zoë's \"room\"; --";
+    CHECK_EQ(-EINVAL, co_await coax_postgres_listen(db, channel, NULL));
+    coax_sql *session = co_await acquire(db);
+    CHECK_EQ(0, co_await coax_postgres_listen(session, channel, NULL));
+    co_timeout (5 * COAX_MILLISECOND) {
+        CHECK_EQ(-ETIMEDOUT, co_await receive(session, channel, 0, 0));
+    }
+    int status;
+    co_scope {
+        status = co_spawn receive(session, channel, 0, 40);
+        for (int i = 0; i < 50; i++) RUN(sender, "SELECT pg_notify($1, $2)", channel, i);
+    }
+    CHECK_EQ(0, status);
+    co_await coax_sql_end(session);
+
+    session = co_await acquire(db);
+    co_defer co_await coax_sql_end(session);
+    CHECK_EQ(0, co_await coax_postgres_listen(session, "other", NULL));
+    RUN(sender, "SELECT pg_notify($1, '1'), pg_notify('other', '2')", channel);
+    CHECK_EQ(0, co_await receive(session, "other", 2, 2));
+    int64_t process = RUN(session, "SELECT pg_backend_pid()");
+    RUN(sender, "SELECT pg_terminate_backend($1)", process);
+    CHECK_EQ(-ECONNRESET, co_await receive(session, "other", 0, 0));
+}
