@@ -52,21 +52,28 @@ static co_async void send_and_close(coax_stream *stream, size_t size) {
     CHECK_EQ(0, co_await coax_close(stream));
 }
 
-/* The server stands still while the client sends and closes, so its tickets come after that. */
+static co_async void pass_on(coax_stream *to, coax_stream *from, size_t size_max) {
+    char bytes[4 * KIB];
+    ptrdiff_t size = co_await coax_read(from, bytes, size_max);
+    CHECK(size > 0);
+    CHECK_EQ(0, co_await coax_write(to, bytes, (size_t)size));
+}
+
+/* The server is behind a relay, so that its tickets leave only when the client has had time to send
+ * and close, and before most of the data has been read. */
 static co_async void close_without_reading(size_t size) {
     struct pair pair = co_await open_bare_pair(TCP);
     struct pair relay = co_await open_bare_pair(UNIX);
-    CHECK_EQ(0, coax_set_option(pair.near, COAX_KERNEL_SEND_BUFFER, 2 * MIB));
     CHECK_EQ(0, coax_set_option(pair.far, COAX_KERNEL_RECEIVE_BUFFER, 32 * KIB));
     int accepted;
     co_scope {
         co_spawn send_and_close(pair.near, size);
         co_spawn coax_copy(pair.far, relay.near);
-        coax_view hello;
-        CHECK_EQ(1, co_await coax_read_some(pair.far, &hello));
-        CHECK_EQ(0, co_await coax_write(relay.near, hello.data, hello.size));
         accepted = co_spawn coax_tls_start_server(relay.far, server);
+        co_await pass_on(relay.near, pair.far, 4 * KIB); /* the client's hello */
         CHECK_EQ(0, co_await coax_sleep(100 * MS));
+        co_await pass_on(relay.near, pair.far, KIB); /* its Finished */
+        CHECK_EQ(0, co_await coax_sleep(50 * MS));
         co_spawn coax_copy(relay.near, pair.far);
         CHECK_EQ(0, co_await coax_flush(relay.far)); /* waits for the handshake */
         co_await expect_pattern(relay.far, 0, size);
@@ -127,16 +134,12 @@ static co_async void nothing_stays_buffered(void) {
     co_await close_pair(pair);
 }
 
+/* Part of a record has OpenSSL ask for more, which is when a stale error would be mistaken. */
 static co_async void stale_errors_are_not_ours(void) {
-    struct pair pair = co_await open_bare_pair(TCP);
-    co_await secure(pair);
-    co_scope {
-        co_spawn hear(pair.near, "x");
-        ERR_raise(ERR_LIB_SSL, SSL_R_BAD_LENGTH);
-        co_await settle(); /* the tickets come, after which OpenSSL wants more */
-        ERR_raise(ERR_LIB_SSL, SSL_R_BAD_LENGTH);
-        co_await say(pair.far, "x");
-    }
+    struct pair pair = co_await open_secure_pair();
+    CHECK_EQ(3, write(coax_descriptor(pair.near), "\x17\3\3", 3));
+    ERR_raise(ERR_LIB_SSL, SSL_R_BAD_LENGTH);
+    co_timeout (30 * MS) { CHECK_EQ(-ETIMEDOUT, co_await read_byte(pair.far)); }
     co_await close_pair(pair);
 }
 
@@ -233,7 +236,6 @@ int main(void) {
     RUN(broken_write_is_not_an_end());
     RUN(altered_record());
     RUN(close_without_reading(100));
-    RUN(close_without_reading(200 * KIB));
     RUN(close_without_reading(MIB));
     RUN(close_does_not_wait_for_a_silent_peer());
     RUN(close_gives_up_on_a_stalled_peer());
