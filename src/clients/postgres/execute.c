@@ -53,6 +53,16 @@ static int take_result(struct pg_connection *connection, struct pg_call *call, P
     }
 }
 
+static co_async int take_without_stalling(struct pg_connection *connection, struct pg_call *call,
+                                          PGresult *result, struct sql_rows *rows,
+                                          coax_sql_error *error) {
+    if ((int64_t)PQntuples(result) * PQnfields(result) < SQL_MANY_VALUES)
+        return take_result(connection, call, result, rows, error);
+    int status;
+    co_offload { status = take_result(connection, call, result, rows, error); }
+    return status;
+}
+
 static co_async int next_result(struct pg_connection *connection, PGresult **out,
                                 coax_sql_error *error) {
     int status = co_await coax__pg_next_result(connection, out);
@@ -80,12 +90,7 @@ static co_async int receive_call(struct pg_connection *connection, struct pg_cal
         if (should_hand_over(connection, rows)) return SQL_MORE_ROWS;
         PGresult *result;
         co_try co_await next_result(connection, &result, error);
-        int status;
-        if ((int64_t)PQntuples(result) * PQnfields(result) < SQL_MANY_VALUES) {
-            status = take_result(connection, call, result, rows, error);
-        } else {
-            co_offload { status = take_result(connection, call, result, rows, error); }
-        }
+        int status = co_await take_without_stalling(connection, call, result, rows, error);
         if (status == 0) continue;
         if (status != -ECONNRESET) co_try co_await skip_to_sync(connection, error);
         return status;
