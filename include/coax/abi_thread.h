@@ -23,11 +23,10 @@ typedef struct __attribute__((__may_alias__)) coax__child {
 typedef struct coax__child_site {
     coax__site site;
     const coax__ending *ending;
+    int is_in_loop; /* then the head is followed by the base of the block, which tells siblings */
 } coax__child_site;
 
 enum { COAX__CHILD_SIZE_MAX = 1 << 20 };
-
-coax__resume_function coax__parallel_child_ended;
 
 char *coax__open_deque(coax__context *cx);
 int coax__announce_child(coax__context *cx); /* returns whether the deque is full */

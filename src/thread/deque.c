@@ -193,8 +193,12 @@ static struct coax__migrant *steal_from(struct coax__deque *deque, const void *o
     if (deque->exposed <= deque->bottom) expose(deque, is_patient);
     coax__child *child = (coax__child *)(void *)deque->bottom;
     if (deque->exposed <= deque->bottom || !may_take(child, origin)) return NULL;
-    deque->bottom += child->site->site.frame_size;
-    struct coax__migrant *migrant = coax__new_migrant(deque->owner, child);
+    size_t size = coax__run_size(child, deque->exposed);
+    size_t step = child->site->site.frame_size;
+    /* What is exposed is half of the deque, but may be all of this run. */
+    if (deque->bottom + size < deque->exposed) size = (size / step + 1) / 2 * step;
+    deque->bottom += size;
+    struct coax__migrant *migrant = coax__new_migrant(deque->owner, child, size);
     child->place = migrant;
     return migrant;
 }

@@ -2,20 +2,40 @@
  * loops only send each other messages, which carry the order for the migrant's fields and the
  * child's result.
  *
- *     host: arrived ------------------------------------ ended
- *     home:         tethers it; cancelled, if its scope is     counts it out; fails fast */
+ *     host:  arrived ---------------- failed, perhaps ---------- ended
+ *     home:  tethers it, and sends `cancelled` if its scope is   counts it out */
 #include "thread/migrant.h"
 
 #include "runtime/scope.h"
 #include "runtime/spawn.h"
+#include "runtime/task.h"
+
+enum { RUN_SIZE_MAX = 32 * 1024 };
 
 struct guest {
     coax_scope scope;
     struct coax__migrant *migrant;
 };
 
-static size_t size_with(const coax__child *child) {
-    return offsetof(struct coax__migrant, child) + child->site->site.frame_size;
+static size_t size_with(size_t children_size) {
+    return offsetof(struct coax__migrant, child) + children_size;
+}
+
+static const char *block_of(const coax__child *child) {
+    const char *base;
+    __builtin_memcpy(&base, child + 1, sizeof base);
+    return base;
+}
+
+size_t coax__run_size(const coax__child *first, const char *end) {
+    size_t step = first->site->site.frame_size;
+    size_t size = step;
+    for (; first->site->is_in_loop && size < RUN_SIZE_MAX && (const char *)first + size < end;
+         size += step) {
+        const coax__child *next = (const void *)((const char *)first + size);
+        if (next->site != first->site || block_of(next) != block_of(first)) break;
+    }
+    return size;
 }
 
 void coax__release_migrant(struct coax__migrant *migrant, int references) {
@@ -23,7 +43,7 @@ void coax__release_migrant(struct coax__migrant *migrant, int references) {
     coax__note_release(&migrant->references);
     if (__atomic_sub_fetch(&migrant->references, references, __ATOMIC_ACQ_REL)) return;
     coax__note_acquire(&migrant->references);
-    coax__release(migrant, size_with(&migrant->child));
+    coax__release(migrant, size_with(migrant->size));
 }
 
 static void cancel_on_host(struct coax__message *message) {
@@ -57,28 +77,48 @@ static void note_end(struct coax__message *message) {
     migrant->home->children_away--;
     migrant->has_ended = true;
     coax__list_remove(&migrant->tether.in_scope);
-    if (migrant->failure)
-        coax__child_failed(migrant->child.scope, &migrant->child.site->ending->site,
-                           migrant->failure);
     if (migrant->group) coax__count_out_child(migrant->group);
     coax__release_migrant(migrant, 1);
 }
 
-struct coax__migrant *coax__new_migrant(struct coax__loop *home, const coax__child *child) {
-    struct coax__migrant *migrant =
-        coax__allocate(size_with(child), _Alignof(struct coax__migrant));
+static void fail_at_home(const struct coax__migrant *migrant, int64_t failure) {
+    coax__child_failed(migrant->child.scope, &migrant->child.site->ending->site, failure);
+}
+
+static void note_failure(struct coax__message *message) {
+    struct coax__migrant *migrant = COAX__CONTAINER(message, struct coax__migrant, failed);
+    fail_at_home(migrant, __atomic_load_n(&migrant->failure, __ATOMIC_RELAXED));
+}
+
+/* Relaxed: the exchange only picks who sends the message. That comes before `ended`, which waits
+ * for the failed child. */
+void coax__fail_migrant(struct coax__migrant *migrant, int64_t failure) {
+    int64_t none = 0;
+    if (migrant->home == coax__thread_loop) fail_at_home(migrant, failure);
+    else if (__atomic_compare_exchange_n(&migrant->failure, &none, failure, false, __ATOMIC_RELAXED,
+                                         __ATOMIC_RELAXED))
+        coax__send(migrant->home, &migrant->failed);
+    else /* The running scope is cancelled by this failure, so its parent says what was expected. */
+        coax__report_unhandled(coax__thread_loop->cx.scope->parent,
+                               &migrant->child.site->ending->site, (int)failure);
+}
+
+struct coax__migrant *coax__new_migrant(struct coax__loop *home, const coax__child *first,
+                                        size_t size) {
+    struct coax__migrant *migrant = coax__allocate(size_with(size), _Alignof(struct coax__migrant));
     *migrant = (struct coax__migrant){
         .references = 2,
         .home = home,
         .arrived.deliver = note_arrival,
         .cancelled.deliver = cancel_on_host,
+        .failed.deliver = note_failure,
         .ended.deliver = note_end,
+        .size = size,
         .wait.interrupt = send_cancellation,
         .tether.node.u.data = &migrant->wait,
     };
     coax__list_init(&migrant->tether.in_scope);
-    __builtin_memcpy((char *)migrant + offsetof(struct coax__migrant, child), child,
-                     child->site->site.frame_size);
+    __builtin_memcpy((char *)migrant + offsetof(struct coax__migrant, child), first, size);
     return migrant;
 }
 
@@ -89,32 +129,36 @@ void coax__await_migrant(struct coax__migrant *migrant, coax_scope *group) {
     if (coax__has_entries(&migrant->tether.in_scope)) tether_to(migrant, group);
 }
 
-void coax__host_migrant(struct coax__loop *host, struct coax__migrant *migrant) {
-    const coax__child *child = &migrant->child;
-    struct guest *guest = coax__take(&host->cx, sizeof *guest, _Alignof(struct guest));
-    coax__init_scope(&guest->scope, COAX__GUEST_SCOPE, &host->ready);
-    guest->scope.origin = coax__origin_of(child->scope);
-    /* Relaxed: a cancellation that came before the spawn was published with the child, and a later
-     * one is sent as a message. */
-    guest->scope.status = __atomic_load_n(&child->scope->status, __ATOMIC_RELAXED);
-    guest->migrant = migrant;
-    migrant->host = host;
-    migrant->guest_scope = &guest->scope;
-    coax__start_child(&host->cx, &guest->scope, (const char *)child, child->site->site.frame_size,
-                      child->site->ending, child->place);
-    coax__send(migrant->home, &migrant->arrived);
+void coax__start_for_migrant(struct coax__migrant *migrant, coax_scope *scope, coax_task *task,
+                             coax__ending *ending, coax__resume_function *ended) {
+    ending->site = migrant->child.site->ending->site;
+    ending->site.resume = ended;
+    task->ending = ending;
+    coax_start(scope, task);
 }
 
-char *coax__parallel_child_ended(coax__context *cx, char *frame, coax__word value) {
-    coax_scope *scope = cx->scope;
-    coax__child_ended(cx, frame, value);
-    if (scope->kind != COAX__GUEST_SCOPE) return NULL;
-
-    struct guest *guest = (struct guest *)scope;
+static char *see_guest_off(coax__context *cx, char *frame, coax__word value) {
+    struct guest *guest = (struct guest *)cx->scope;
     struct coax__migrant *migrant = guest->migrant;
-    migrant->failure = scope->failure;
+    coax__child_ended(cx, frame, value);
     migrant->guest_scope = NULL;
     coax__give(cx, guest, sizeof *guest, _Alignof(struct guest));
     coax__send(migrant->home, &migrant->ended);
     return NULL;
+}
+
+void coax__host_migrant(struct coax__loop *host, struct coax__migrant *migrant) {
+    const coax_scope *scope = migrant->child.scope;
+    struct guest *guest = coax__take(&host->cx, sizeof *guest, _Alignof(struct guest));
+    coax__init_scope(&guest->scope, COAX__GUEST_SCOPE, &host->ready);
+    guest->scope.origin = coax__origin_of(scope);
+    /* Relaxed: a cancellation that came before the spawn was published with the child, and a later
+     * one is sent as a message. */
+    guest->scope.status = __atomic_load_n(&scope->status, __ATOMIC_RELAXED);
+    guest->migrant = migrant;
+    migrant->host = host;
+    migrant->guest_scope = &guest->scope;
+    coax__start_for_migrant(migrant, &guest->scope, co_task(coax__run_migrant(migrant)),
+                            &migrant->guest_ending, see_guest_off);
+    coax__send(migrant->home, &migrant->arrived);
 }

@@ -1,29 +1,37 @@
-/* A child of co_parallel that has left its deque without being called: stolen, or evicted and still
- * on offer. Its home is the loop that spawned it, and its host the one that stole it. */
+/* Children of co_parallel that have left their deque without being called: stolen, or evicted and
+ * still on offer. A migrant is a run of them from one spawn in one block, so that a wide loop costs
+ * a steal for many. Its home is the loop that spawned them, and its host the one that stole them.
+ */
 #ifndef COAX_THREAD_MIGRANT_H
 #define COAX_THREAD_MIGRANT_H
 
 #include "runtime/inbox.h"
 #include "runtime/waiting.h"
 
+#include <coax/task.h>
+
 struct coax__migrant {
     coax__link on_offer; /* under the lock of its home's deque; next is NULL unless it is */
     int references;      /* atomic: the block's, the host's, and a cancellation's on its way */
     struct coax__loop *home, *host;
-    struct coax__message arrived, cancelled, ended;
+    struct coax__message arrived, cancelled, failed, ended;
     int cause;       /* comes with `cancelled` */
-    int64_t failure; /* comes with `ended` */
+    int64_t failure; /* atomic; comes with `failed` */
 
     /* The host's */
-    coax_scope *guest_scope; /* NULL once the child has ended */
+    coax_scope *guest_scope; /* NULL once the children have ended */
 
     /* The home's */
-    coax_scope *group;   /* NULL until the block has found the child gone */
+    coax_scope *group;   /* NULL until the block has found the children gone */
     coax__strand tether; /* no task, but waits in the scope as one would, to be cancelled */
     struct coax__foreign_wait wait;
     bool has_ended;
 
-    _Alignas(coax__word) coax__child child; /* a copy; its arguments follow */
+    /* Of the task that runs them on the host, and of the one at home. Both name the user's spawn.
+     */
+    coax__ending guest_ending, home_ending;
+    size_t size;                            /* of the children */
+    _Alignas(coax__word) coax__child child; /* a copy of the first; the rest follows */
 };
 
 /* Names the tree of tasks that the scope is in, on whichever threads they run. */
@@ -31,14 +39,28 @@ static inline const void *coax__origin_of(const coax_scope *scope) {
     return scope->origin ? scope->origin : scope->queue;
 }
 
+/* The size of the children from `first` on, starting before `end`, that can be one migrant. */
+size_t coax__run_size(const coax__child *first, const char *end);
+
 /* With a reference for the block and one for a host. Any thread may make one. */
-struct coax__migrant *coax__new_migrant(struct coax__loop *home, const coax__child *child);
+struct coax__migrant *coax__new_migrant(struct coax__loop *home, const coax__child *first,
+                                        size_t size);
 void coax__release_migrant(struct coax__migrant *migrant, int references);
 
-/* On the thief's thread: makes the child a ready task there. */
+/* Starts a task in the scope, with one of the migrant's endings, which `ended` carries out. */
+void coax__start_for_migrant(struct coax__migrant *migrant, coax_scope *scope, coax_task *task,
+                             coax__ending *ending, coax__resume_function *ended);
+
+/* On the thief's thread: makes the children a ready task there. */
 void coax__host_migrant(struct coax__loop *host, struct coax__migrant *migrant);
 
-/* At home: counts the child in its block's group until it has ended. */
+/* At home: counts the migrant in its block's group until it has ended. */
 void coax__await_migrant(struct coax__migrant *migrant, coax_scope *group);
+
+/* From any thread: one of the children, spawned with co_try, has failed. */
+void coax__fail_migrant(struct coax__migrant *migrant, int64_t failure);
+
+/* children.c: calls the children, which can be stolen again meanwhile. */
+co_async void coax__run_migrant(struct coax__migrant *migrant);
 
 #endif

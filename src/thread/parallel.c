@@ -6,15 +6,6 @@
 #include "thread/migrant.h"
 #include "thread/workers.h"
 
-#define SITE(resume, frame)                                                                        \
-    { resume, &function, __LINE__, 0, sizeof(frame) }
-static const coax__function function = {&coax__abi_1, "coax_parallel", __FILE__};
-
-struct __attribute__((may_alias, aligned(COAX__WORD_SIZE))) pointer_frame {
-    const coax__site *site;
-    void *pointer;
-};
-
 static struct coax__deque *deque_of(coax__context *cx) { return coax__deque_of(coax__loop_of(cx)); }
 
 char *coax__open_deque(coax__context *cx) { return deque_of(cx)->start; }
@@ -31,10 +22,6 @@ int coax__reclaim_child(coax__context *cx, char *end) {
     return 0;
 }
 
-void coax__finish_resumed_child(coax__context *cx, coax__word value) {
-    coax__continue_later(cx, NULL, value);
-}
-
 static coax_scope *new_group(coax__context *cx, coax_scope *parent) {
     coax_scope *running = cx->scope;
     cx->scope = parent;
@@ -44,27 +31,28 @@ static coax_scope *new_group(coax__context *cx, coax_scope *parent) {
     return group;
 }
 
-/* An evicted child's first frame. If a thief has been quicker, the task ends with no result. */
-static char *claim(coax__context *cx, char *frame, coax__word value) {
-    static const coax__ending no_result;
-    static const coax__site *const no_result_frame = &no_result.site;
-    struct coax__migrant *migrant = ((struct pointer_frame *)(void *)frame)->pointer;
-    bool is_ours = coax__claim_migrant(deque_of(cx), migrant);
-    coax__release_migrant(migrant, is_ours ? 2 : 1);
-    if (!is_ours) return coax__child_ended(cx, (char *)&no_result_frame, 0);
-    cx->scope->children--; /* it was counted as a task and as a migrant */
-    return coax__continue(cx, frame + sizeof(struct pointer_frame), value);
+static co_async void coax__run_unless_stolen(struct coax__migrant *migrant) {
+    if (!coax__claim_migrant(deque_of(coax__cx), migrant)) return;
+    coax__release_migrant(migrant, 1); /* it will have no host */
+    migrant->group->children--;        /* this task stands for it */
+    co_await coax__run_migrant(migrant);
 }
 
-static struct coax__migrant *evict(coax__context *cx, const coax__child *child, coax_scope *group) {
-    static const coax__site site = SITE(claim, struct pointer_frame);
-    struct coax__migrant *migrant = coax__new_migrant(coax__loop_of(cx), child);
+static char *end_at_home(coax__context *cx, char *frame, coax__word value) {
+    struct coax__migrant *migrant =
+        COAX__CONTAINER(coax__site_of(frame), struct coax__migrant, home_ending);
+    coax__child_ended(cx, frame, value);
+    coax__release_migrant(migrant, 1);
+    return NULL;
+}
+
+static struct coax__migrant *evict(coax__context *cx, const coax__child *first, const char *end,
+                                   coax_scope *group) {
+    struct coax__migrant *migrant =
+        coax__new_migrant(coax__loop_of(cx), first, coax__run_size(first, end));
     coax__await_migrant(migrant, group);
-    coax__strand *task =
-        coax__start_child(cx, group, (const char *)child, child->site->site.frame_size,
-                          child->site->ending, child->place);
-    struct pointer_frame first = {&site, migrant};
-    coax__push_frame(cx, task, (const char *)&first, sizeof first);
+    coax__start_for_migrant(migrant, group, co_task(coax__run_unless_stolen(migrant)),
+                            &migrant->home_ending, end_at_home);
     return migrant;
 }
 
@@ -77,13 +65,15 @@ coax_scope *coax__evict_children(coax__context *cx, char *base, coax_scope *grou
     coax__list_init(&migrants);
     for (char *next = base; next < top;) {
         const coax__child *child = (const void *)next;
-        if (next < stolen_end) {
-            coax__await_migrant(child->place, group);
-            coax__release_migrant(child->place, 1);
+        bool is_stolen = next < stolen_end;
+        struct coax__migrant *migrant = is_stolen ? child->place : evict(cx, child, top, group);
+        next += migrant->size;
+        if (is_stolen) {
+            coax__await_migrant(migrant, group);
+            coax__release_migrant(migrant, 1);
         } else {
-            coax__list_append(&migrants, &evict(cx, child, group)->on_offer);
+            coax__list_append(&migrants, &migrant->on_offer);
         }
-        next += child->site->site.frame_size;
     }
     if (!coax__has_entries(&migrants)) return group;
     coax__offer_migrants(deque_of(cx), &migrants);
@@ -91,10 +81,15 @@ coax_scope *coax__evict_children(coax__context *cx, char *base, coax_scope *grou
     return group;
 }
 
+struct __attribute__((may_alias, aligned(COAX__WORD_SIZE))) group_frame {
+    const coax__site *site;
+    coax_scope *group;
+};
+
 /* The last frame but one of a child that ran in the scope around its block. */
 static char *return_to_group(coax__context *cx, char *frame, coax__word value) {
-    cx->scope = ((struct pointer_frame *)(void *)frame)->pointer;
-    return coax__continue(cx, frame + sizeof(struct pointer_frame), value);
+    cx->scope = ((struct group_frame *)(void *)frame)->group;
+    return coax__continue(cx, frame + sizeof(struct group_frame), value);
 }
 
 /* Whatever the child waits for knows the strand, so the child keeps it, and the parent's frames go
@@ -108,9 +103,11 @@ static coax__strand *strand_for_parent(coax__context *cx) {
 
 coax_scope *coax__detach_popped_child(coax__context *cx, coax_scope *scope, coax_scope *group,
                                       const coax__ending *ending, void *place) {
-    static const coax__site site = SITE(return_to_group, struct pointer_frame);
+    static const coax__function function = {&coax__abi_1, "coax__return_to_group", __FILE__};
+    static const coax__site site = {return_to_group, &function, __LINE__, 0,
+                                    sizeof(struct group_frame)};
     if (!group) group = new_group(cx, scope);
-    ((struct pointer_frame *)coax__save(cx, &site))->pointer = group;
+    ((struct group_frame *)coax__save(cx, &site))->group = group;
     coax__detach_child(cx, strand_for_parent(cx), group, ending, place, 0);
     cx->scope = scope;
     if (cx->cursor) cx->strand->scope = scope;

@@ -10,7 +10,6 @@ struct launched {
     struct symbol *place; /* points to where the result goes, or NULL */
     struct symbol *value; /* what the call returned, or NULL if void */
     unsigned id;
-    bool is_parallel;
 };
 
 /* A co_parallel block being lowered. */

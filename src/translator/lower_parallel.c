@@ -75,7 +75,17 @@ struct queued {
     struct launched *launched;
     struct symbol *child;
     VECTOR(struct capture) captures;
+    bool is_in_loop;
 };
+
+static bool is_in_loop(const struct node *call) {
+    const struct node *block = enclosing_scope(call);
+    for (const struct node *outer = call; outer != block; outer = outer->parent)
+        if (outer->kind == NODE_WHILE || outer->kind == NODE_DO || outer->kind == NODE_FOR ||
+            outer->kind == NODE_GENERATOR_LOOP)
+            return true;
+    return false;
+}
 
 /* A constant stays in the call, where a 0 is still a null pointer. */
 static bool must_capture(const struct node *call, const struct node *operand) {
@@ -112,6 +122,7 @@ static void redirect_operands(struct lowering *l, const struct queued *queued) {
 static void declare_child(struct lowering *l, const struct queued *queued, bool has_tag) {
     generate(l, "struct __attribute__((__packed__, __aligned__(8), __may_alias__)) {\n"
                 "coax__child coax__head;\n");
+    if (queued->is_in_loop) generate(l, "char *coax__base;\n");
     for (size_t i = 0; i < queued->captures.count; i++)
         generate(l, "__typeof__($n) $n;\n", queued->captures.items[i].value,
                  queued->captures.items[i].value);
@@ -144,7 +155,7 @@ static void generate_popped_call(struct lowering *l, const struct parallel *para
     generate(l, "goto $l;\n", parallel->pop_next);
 }
 
-/* It leaves no frame of its own: the child's result goes straight to the task's ending. */
+/* It leaves no frame of its own: the child's result goes straight to whoever resumed it. */
 static void generate_resumed_call(struct lowering *l, const struct queued *queued) {
     struct launched *launched = queued->launched;
     unsigned state = add_site(l, SITE_CHILD, queued->child)->state;
@@ -158,8 +169,9 @@ static void generate_resumed_call(struct lowering *l, const struct queued *queue
              placeholder_result(l->function));
     generate(l,
              "static const coax__child_site coax__child_site_$u = {{$s__coax_resume, "
-             "&$s__coax_function, $u, $u, sizeof *$n}, &coax__ending_$u};\n",
-             launched->id, name, name, (unsigned)l->at->line, state, queued->child, launched->id);
+             "&$s__coax_function, $u, $u, sizeof *$n}, &coax__ending_$u, $u};\n",
+             launched->id, name, name, (unsigned)l->at->line, state, queued->child, launched->id,
+             queued->is_in_loop ? 1U : 0U);
 }
 
 static void generate_push(struct lowering *l, const struct parallel *parallel,
@@ -174,6 +186,7 @@ static void generate_push(struct lowering *l, const struct parallel *parallel,
         generate(l, "__builtin_memcpy((void *)&$n->$n, &$n, sizeof $n);\n", child, value, value,
                  value);
     }
+    if (queued->is_in_loop) generate(l, "$n->coax__base = $n;\n", child, parallel->base);
     if (parallel->spawn_count > 1)
         generate(l, "$n->coax__tag = $u;\n", child, (unsigned)parallel->calls.count - 1);
     generate(l, "if (coax__push_child(coax__cx, $n, sizeof *$n)) ", child, child);
@@ -182,10 +195,11 @@ static void generate_push(struct lowering *l, const struct parallel *parallel,
 
 void queue_child(struct lowering *l, struct parallel *parallel, struct launched *launched) {
     struct queued queued = {.launched = launched,
-                            .child = new_temporary(l, "child", &type_pointer)};
+                            .child = new_temporary(l, "child", &type_pointer),
+                            .is_in_loop = is_in_loop(launched->parts.call)};
     struct label *call = new_label(l, "call", NULL);
     struct label *push = new_label(l, "push", NULL);
-    launched->is_parallel = true;
+
     vector_push(l->arena, &parallel->calls, call);
     capture_operands(l, &queued);
     declare_child(l, &queued, parallel->spawn_count > 1);

@@ -138,10 +138,9 @@ void generate_call(struct lowering *l, struct launched *launched, const char *co
     generate_types(l, launched);
 
     generate(l,
-             "static const coax__ending coax__ending_$u = {{$s, &$s__coax_function, "
+             "static const coax__ending coax__ending_$u = {{coax__child_ended, &$s__coax_function, "
              "$u, 0, 0}, ",
-             id, launched->is_parallel ? "coax__parallel_child_ended" : "coax__child_ended",
-             l->function->name->name->text, (unsigned)l->at->line);
+             id, l->function->name->name->text, (unsigned)l->at->line);
     if (launched->place) generate(l, "coax__from_$u == coax__to_$u ? 0 : coax__convert, ", id, id);
     else generate(l, "0, ");
     if (launched->value) generate(l, "sizeof $n", launched->value);
