@@ -76,7 +76,7 @@ typedef enum coax_sql_type {
 /* A zeroed value is NULL. It borrows its bytes. */
 typedef struct coax_sql_value {
     coax_sql_type type;
-    union {
+    __extension__ union {
         int64_t integer;
         double real;
     };
@@ -88,7 +88,7 @@ typedef struct coax_sql_value {
  * coax_sql_value. Queries refuse an integer above INT64_MAX, and any other void pointer. */
 /* clang-format off */
 #define coax_sql_value_of(x)                                                                       \
-    _Generic((x),                                                                                  \
+    __extension__ _Generic((x),                                                                    \
         _Bool: coax__sql_signed, char: coax__sql_signed, signed char: coax__sql_signed,            \
         short: coax__sql_signed, int: coax__sql_signed, long: coax__sql_signed,                    \
         long long: coax__sql_signed, unsigned char: coax__sql_signed,                              \
