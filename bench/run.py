@@ -14,7 +14,9 @@ import harness
 
 BENCH = harness.ROOT / "bench"
 CONDA_PACKAGES = ["go=1.26", "libboost-headers=1.91", "libboost=1.91", "liburing"]
-LIBRARIES = ["asio", "tokio", "go", "fiber"]
+LIBRARIES = ["asio", "tokio", "go", "fiber", "rayon", "tbb", "omp"]
+# Each folder of these has a run.py that prints its own ratios.
+SUITES = sorted(script.parent.name for script in BENCH.glob("*/run.py"))
 CPP20 = ["cpp-gcc", "cpp-clang"]
 
 Figures = dict[str, float]  # by program; lower is better
@@ -59,7 +61,7 @@ class Runner:
 
     def micro(self) -> Table:
         self.build_peers("micro")
-        programs = []
+        programs = [f"--program=coax={self.build / 'bench' / 'channels'}"]
         for compiler in self.args.compilers.split(","):
             program = self.build / "bench" / f"micro-{compiler}"
             subprocess.run([self.build / "coaxcc", "--launch", compiler, "-O2",
@@ -89,6 +91,11 @@ class Runner:
         self.run("", BENCH / "translation.py", "--build", self.build, *self.lock,
                  "--rounds", str(self.args.rounds))
 
+    def suite(self, name: str) -> None:
+        print(f"## {name}\n", flush=True)
+        with harness.locked(self.args.lock):
+            self.run(name, BENCH / name / "run.py", "--build", self.build)
+
 
 def cost(figures: Figures, ours: str, floor: str) -> str:
     return f"{figures[ours] / figures[floor]:.2f}x" if figures.get(floor, 0) > 0 else ""
@@ -116,7 +123,7 @@ def print_ratios(unit: str, table: Table, floors: list[str], peers: dict[str, li
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=harness.ROOT / "build")
-    parser.add_argument("--only", choices=["micro", "net", "translation"])
+    parser.add_argument("--only", choices=["micro", "net", "translation", *SUITES])
     parser.add_argument("--workload", metavar="NAME,...", help="with --only micro or net")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--compilers", default="gcc,clang", help="for bench/micro.c (gcc,clang)")
@@ -130,6 +137,9 @@ def main() -> int:
     net = runner.net() if args.only in (None, "net") else {}
     if args.only in (None, "translation"):
         runner.translation()
+    for name in SUITES:
+        if args.only in (None, name):
+            runner.suite(name)
 
     if micro or net:
         print("Cost is coax's figure over the other's; gain is the other's over coax's.\n")
