@@ -12,13 +12,18 @@ static int64_t time_until(int64_t deadline) {
     return deadline > now ? deadline - now : 0;
 }
 
-static void end_turn(struct coax__driver *driver, int64_t deadline) {
-    struct coax__io *io = (struct coax__io *)driver;
+/* Returns whether background tasks are ready, or may have set timers since the loop last looked. */
+static __attribute__((noinline)) bool send_output(struct coax__io *io) {
     io->background.has_run = false;
     if (io->background.ready.head) coax__run_background(&io->background);
     coax__release_held_output(io);
-    /* The deadline knows nothing of the timers that background tasks have just set. */
-    if (io->background.ready.head || io->background.has_run) deadline = 0;
+    return io->background.ready.head || io->background.has_run;
+}
+
+static void end_turn(struct coax__driver *driver, int64_t deadline) {
+    struct coax__io *io = (struct coax__io *)driver;
+    if ((io->background.scope.children || coax__has_entries(&io->held_streams)) && send_output(io))
+        deadline = 0;
     int64_t trim_at = coax__trim_buffers(&io->buffers);
     if (deadline > trim_at) deadline = trim_at;
     if (coax_has_waiters(&io->batch) || coax__thread_loop->ready.head) deadline = 0;

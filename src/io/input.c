@@ -102,17 +102,16 @@ static bool fill_now(coax_stream *s) {
     return false;
 }
 
-static co_async int fill_from_transport(coax_stream *s) {
+static co_async int coax__fill_from_transport(coax_stream *s) {
+    co_try input_end(s);
     co_try co_await coax__read_transport(s, NULL, 0);
     return 0;
 }
 
 /* For when there was nothing to receive. */
-static co_async int coax__await_input(coax_stream *s) {
-    if (s->extra || s->handle.closed) {
-        co_try input_end(s);
-        if (coax__has_transport(s)) return co_await fill_from_transport(s);
-    }
+static inline co_async int coax__await_input(coax_stream *s) {
+    if (COAX__UNLIKELY(coax__has_transport(s))) return co_await coax__fill_from_transport(s);
+    co_try input_end(s);
     return co_await coax_wait(&s->handle.waiters, NULL);
 }
 
@@ -139,7 +138,27 @@ COAX__INLINE size_t read_now(coax_stream *s, char *buffer, size_t capacity) {
     return take_buffered(s, buffer, capacity);
 }
 
+/* The result of a coax_read that has no bytes to give. */
+static int no_bytes(const coax_stream *s, int error) {
+    return error == -ENODATA ? 0 : coax__unless_closed(&s->handle, error);
+}
+
+COAX__INLINE bool is_bulk_from_transport(const coax_stream *s, size_t capacity) {
+    return COAX__UNLIKELY(coax__has_transport(s)) && capacity >= BULK_SIZE;
+}
+
+/* Lets a transport fill the reader's own buffer. */
+static co_async ptrdiff_t coax__read_bulk(coax_stream *s, void *buf, size_t capacity) {
+    co_try coax__begin_read(s);
+    co_defer coax__end_read(s);
+    co_try co_await coax__checkpoint(&s->handle);
+    ptrdiff_t size = (ptrdiff_t)read_now(s, buf, capacity);
+    while (!size && !input_end(s)) size = co_await coax__read_transport(s, buf, capacity);
+    return size ? size : no_bytes(s, input_end(s));
+}
+
 co_async ptrdiff_t coax_read(coax_stream *s, void *buf, size_t capacity) {
+    if (is_bulk_from_transport(s, capacity)) return co_await coax__read_bulk(s, buf, capacity);
     co_try coax__begin_read(s);
     co_defer coax__end_read(s);
     co_try co_await coax__checkpoint(&s->handle);
@@ -147,13 +166,8 @@ co_async ptrdiff_t coax_read(coax_stream *s, void *buf, size_t capacity) {
     for (;;) {
         size_t size = read_now(s, buf, capacity);
         if (size) return (ptrdiff_t)size;
-        if (coax__has_transport(s) && capacity >= BULK_SIZE && !input_end(s)) {
-            ptrdiff_t result = co_await coax__read_transport(s, buf, capacity);
-            if (result) return result;
-            continue;
-        }
         int error = co_await coax__await_input(s);
-        if (error) return error == -ENODATA ? 0 : coax__unless_closed(&s->handle, error);
+        if (error) return no_bytes(s, error);
     }
 }
 
