@@ -68,6 +68,10 @@ co_async int coax_sendfile(coax_stream *s, int file, uint64_t offset, uint64_t s
  *          write side's error. */
 int coax_send(coax_stream *s, const void *message, size_t size);
 
+/* Returns: the number of bytes that the stream has taken and the kernel has not, which is what
+ *          COAX_SEND_LIMIT bounds. */
+size_t coax_unsent(const coax_stream *s);
+
 /* Writes to `to` all that `from` gives, up to its end. It does not shut `to` down.
  * Returns: the number of bytes, or the first error of either stream.
  * Cancel:  as for coax_write. Bytes whose write had not begun stay in `from`. */

@@ -1,7 +1,7 @@
 /* coax_send. The queue is the stream's own output, so it needs no task to empty it. */
 #include "io/stream.h"
 
-static size_t queued_size(const coax_stream *s) {
+size_t coax_unsent(const coax_stream *s) {
     if (!s->extra) return 0;
     return coax__total_size(s->extra->output) + coax__buffer_size(s->extra->after_turn);
 }
@@ -16,11 +16,11 @@ int coax_send(coax_stream *s, const void *message, size_t size) {
     size_t limit = s->extra ? s->extra->options.send_limit : COAX__DEFAULT_LIMIT;
     if (size > limit) return -EMSGSIZE;
     /* Bytes that are only being held say nothing about the peer. */
-    if (queued_size(s) > limit - size || queued_size(s) >= COAX__KEPT_OUTPUT_MAX)
+    if (coax_unsent(s) > limit - size || coax_unsent(s) >= COAX__KEPT_OUTPUT_MAX)
         coax__push_output(s);
     co_try coax__write_refusal(s);
     if (!size) return 0;
-    if (queued_size(s) > limit - size) {
+    if (coax_unsent(s) > limit - size) {
         if (!s->extra->options.drops_when_full) disconnect(s);
         return -ENOBUFS;
     }

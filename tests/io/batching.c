@@ -23,9 +23,11 @@ static co_async void held_while_input_is_buffered(void) {
     co_await hear(stream, "b");
     co_await say(stream, "2");
     CHECK_EQ(0, arrived(ends[1]));
+    CHECK_EQ(2, coax_unsent(stream));
     co_await hear(stream, "c");
     co_await say(stream, "3");
     CHECK_EQ(3, arrived(ends[1]));
+    CHECK_EQ(0, coax_unsent(stream));
     CHECK_EQ(0, co_await coax_close(stream));
     close(ends[1]);
 }

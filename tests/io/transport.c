@@ -222,6 +222,7 @@ static co_async void queue_counts_only_what_is_left(void) {
     CHECK_EQ(0, coax_stream_open(&stream, &functions, &pieces, -1));
     CHECK_EQ(0, coax_send(stream, pattern(), MIB));
     CHECK_EQ(0, coax_send(stream, pattern(), MIB / 2));
+    CHECK_EQ(MIB, coax_unsent(stream));
     CHECK_EQ(-ENOBUFS, coax_send(stream, pattern(), 1));
     CHECK_EQ(-ENOBUFS, co_await coax_close(stream));
 }
