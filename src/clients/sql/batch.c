@@ -74,6 +74,7 @@ void coax__sql_leave_batch(struct sql_request *request) {
     struct sql_batch *batch = request->batch;
     batch->calls[request->place].request = NULL;
     request->batch = NULL;
+    batch->connection->pool->batched--;
     if (--batch->waiting || !batch->scope) return;
     /* Replies that nobody wants are worth only so long a wait. */
     int64_t patience = batch->connection->pool->options.connect_timeout;
@@ -114,9 +115,11 @@ static co_async void run_batch(struct sql_batch *batch) {
     coax__sql_release(connection);
 }
 
-/* An even share among the connections that serve plain queries. */
+/* An even share of all the calls, those under way included, among the connections that serve plain
+ * queries. Calls for which a connection is being opened are left to it. */
 static size_t fair_share(const struct sql_pool *pool) {
-    size_t share = pool->waiting / (pool->size - pool->leased);
+    if (pool->waiting <= pool->opening + 1) return 1;
+    size_t share = (pool->waiting + pool->batched) / (pool->size - pool->leased);
     return share < SQL_BATCH_MAX ? share : SQL_BATCH_MAX;
 }
 
@@ -138,6 +141,7 @@ bool coax__sql_start_batch(struct sql_connection *connection) {
         batch->calls[request->place].hash = request->hash;
     }
     batch->waiting = batch->size;
+    pool->batched += batch->size;
     coax_start(pool->tasks, co_task(run_batch(batch)));
     return true;
 }

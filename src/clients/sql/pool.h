@@ -54,7 +54,7 @@ struct sql_pool {
     size_t opening, leased;
 
     TAILQ_HEAD(, sql_request) queue;
-    size_t waiting;
+    size_t waiting, batched; /* calls in the queue, and in batches */
 
     int64_t back_off, retry_at; /* 0 unless the last attempt to connect failed */
     coax_sql_error connect_error;
