@@ -46,6 +46,7 @@ static int take_message(struct client *client, const json_t *message) {
     int64_t seq = integer_in(message, "seq");
     if (seq > client->shown) co_try show_message(message);
     client->shown = seq > client->shown ? seq : client->shown;
+    if (is_op(client->pending, "login")) return 0; /* the ack would be the next user's */
     return send_line(client->server, json_pack("{s:s, s:I}", "op", "ack", "seq", (json_int_t)seq));
 }
 

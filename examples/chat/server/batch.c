@@ -76,5 +76,5 @@ co_async int batch_commit(struct batch batch) {
 
     co_try co_await coax_channel_send(worker->server->committing, 0);
     co_defer coax_channel_try_receive(worker->server->committing, &(char){0});
-    return co_await store(worker->db, changes);
+    return co_await store(worker->journal.writer, changes);
 }

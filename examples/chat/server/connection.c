@@ -1,5 +1,6 @@
-/* Requests take effect, and are answered, in the order in which they came. Sends and acks that come
- * in a row run as tasks side by side, so that they can share a commit. Any other runs alone. */
+/* Each request is a task, but they take effect, and are answered, in the order in which they came.
+ * Sends and acks in a row run side by side, so that they can share a commit. Any other runs alone.
+ */
 #include "server/connection.h"
 
 #include "server/delivery.h"
@@ -22,17 +23,24 @@ enum {
     SILENCE_BEFORE_LOGIN_MAX = 2,
 };
 
+bool try_queue(struct connection *connection, struct line line) {
+    return coax_unsent(connection->peer) + line.size <= SEND_QUEUE_MAX &&
+           coax_send(connection->peer, line.data, line.size) == 0;
+}
+
 co_async int write_line(struct connection *connection, json_t *object) {
     struct line line = line_of(object);
     co_defer free(line.data);
-    int error = coax_send(connection->peer, line.data, line.size);
-    if (error) error = co_await coax_write(connection->peer, line.data, line.size);
+    if (try_queue(connection, line)) return 0;
+    int error = co_await coax_write(connection->peer, line.data, line.size);
     if (error) coax_cancel(connection->scope);
     return error;
 }
 
 void notify(struct connection *connection, const char *event, const char *reason) {
-    send_line(connection->peer, json_pack("{s:s, s:s*}", "event", event, "reason", reason));
+    struct line line = line_of(json_pack("{s:s, s:s*}", "event", event, "reason", reason));
+    try_queue(connection, line);
+    free(line.data);
 }
 
 co_async int await_change(struct connection *connection) {
@@ -57,27 +65,30 @@ static void expect_a_request(struct connection *connection) {
     connection->has_spoken = true;
 }
 
-static co_async int await_answers(struct connection *connection, uint32_t unanswered_max) {
-    while (connection->started - connection->answered > unanswered_max)
+static co_async int await_answers(struct connection *connection, int unanswered_max) {
+    while ((uint16_t)(connection->started - connection->answered) > unanswered_max)
         co_try co_await await_change(connection);
     return 0;
 }
 
 static co_async void answer(struct request request, const struct operation *operation,
-                            uint32_t turn, uint32_t size) {
+                            uint16_t turn, uint32_t size) {
     struct connection *connection = request.connection;
     int result = operation ? co_await perform(operation, &request) : 0;
     json_t *reply = request_finish(&request, result);
+    expect_a_request(connection);
 
     while (connection->answered != turn && co_await await_change(connection) == 0) continue;
     co_await write_line(connection, reply);
     connection->answered++;
     connection->bytes_in_progress -= size;
     coax_condition_broadcast(&connection->changed);
+    start_catching_up(connection); /* only now, so that the reply to a login comes first */
     end_if_drained(connection);
 }
 
-static co_async int take_request(struct connection *connection, struct frame frame) {
+/* Waits until the request may begin, and then for its end if it must run alone. */
+static co_async int start_request(struct connection *connection, struct frame frame) {
     struct request request = request_parse(connection, frame);
     const struct operation *operation = find_operation(&request);
     bool runs_alone = !operation || !operation->is_pipelined;
@@ -87,22 +98,20 @@ static co_async int take_request(struct connection *connection, struct frame fra
         json_decref(request_finish(&request, 0));
         return error ? error : -ESHUTDOWN;
     }
-
-    uint32_t turn = connection->started++;
+    uint16_t turn = connection->started++;
     connection->bytes_in_progress += frame.text.size;
-    if (runs_alone) {
-        co_await answer(request, operation, turn, frame.text.size);
-        start_catching_up(connection); /* only now, so that the reply to a login comes first */
-    } else {
-        coax_start(connection->scope, co_task(answer(request, operation, turn, frame.text.size)));
-    }
-    expect_a_request(connection);
-    return 0;
+    coax_start(connection->scope, co_task(answer(request, operation, turn, frame.text.size)));
+    return runs_alone ? co_await await_answers(connection, 0) : 0;
 }
 
 static co_async int read_requests(struct connection *connection) {
-    co_try co_for (struct frame frame, frames(connection->peer))
-        co_try co_await take_request(connection, frame);
+    while (co_try co_await await_frame(connection->peer)) {
+        struct frame frame;
+        co_try co_await read_frame(connection->peer, &frame);
+        co_try co_await start_request(connection, frame);
+        if (frame.is_past_limit) return -EMSGSIZE;
+        if (frame.fault) co_try co_await skip_debris(connection->peer);
+    }
 
     /* The peer has finished sending, but may still be reading what is due to it. */
     co_try co_await await_answers(connection, 0);
@@ -129,39 +138,36 @@ static co_async int converse(struct connection *connection) {
     return result;
 }
 
-/* Closing while the peer still sends would reset the connection, and could destroy our last words.
- */
-static co_async int linger(coax_stream *peer) {
+static co_async bool admit(struct connection *connection) {
+    coax_tls_config *tls = connection->worker->server->tls;
+    if (origin_enter(connection))
+        return !tls || co_await coax_tls_start_server(connection->peer, tls) == 0;
+    if (!tls) notify(connection, "goodbye", "too many connections from this address");
+    return false;
+}
+
+static co_async int take_leave(struct connection *connection, int reason) {
+    if (!reason) return 0;
+    if (connection->worker->is_draining) notify(connection, "goodbye", "the server is stopping");
+    else if (reason == -ETIMEDOUT) notify(connection, "goodbye", "silent for too long");
+
+    /* Closing while the peer still sends would reset the connection, and could destroy that. */
     co_timeout (LINGER) {
-        co_try co_await coax_shutdown(peer);
-        for (coax_view ignored; co_try co_await coax_read_some(peer, &ignored);) continue;
+        co_try co_await coax_shutdown(connection->peer);
+        for (coax_view ignored; co_try co_await coax_read_some(connection->peer, &ignored);)
+            continue;
     }
     return 0;
 }
 
-static co_async int serve(struct connection *connection) {
-    struct server *server = connection->worker->server;
-    coax_stream *peer = connection->peer;
-    bool is_welcome = origin_enter(server, connection->origin);
-    co_defer origin_leave(server, connection->origin);
-    if (!is_welcome) {
-        if (!server->tls) notify(connection, "goodbye", "too many connections from this address");
-        return 0;
-    }
-    if (server->tls) co_try co_await coax_tls_start_server(peer, server->tls);
-    co_try coax_set_option(peer, COAX_SEND_LIMIT, SEND_QUEUE_MAX);
-    co_try coax_set_option(peer, COAX_DROP_WHEN_FULL, 1);
-
-    int result = co_await converse(connection);
-    if (connection->worker->is_draining) notify(connection, "goodbye", "the server is stopping");
-    else if (result == -ETIMEDOUT) notify(connection, "goodbye", "silent for too long");
-    return result ? co_await linger(peer) : 0;
-}
-
-/* Peers vanish and fail their handshakes all the time. That is not worth a line in the log. */
+/* Peers vanish and fail their handshakes all the time. That is not worth a line in the log, so the
+ * handler closes the stream itself and returns no error. */
 co_async int serve_connection(coax_stream *peer, void *data) {
     struct connection connection = {.worker = data, .peer = peer, .origin = origin_of(peer)};
-    co_await serve(&connection);
-    co_await coax_close(peer);
+    co_defer origin_leave(&connection);
+    co_defer co_await coax_close(connection.peer);
+    if (!co_await admit(&connection)) return 0;
+    int reason = co_await converse(&connection);
+    co_await take_leave(&connection, reason);
     return 0;
 }

@@ -8,6 +8,9 @@
 /* A coax_handler, whose data is the struct worker. */
 co_async int serve_connection(coax_stream *peer, void *data);
 
+/* Returns whether the queue had room for the line. */
+bool try_queue(struct connection *connection, struct line line);
+
 /* Queues a line, waiting if the queue is full. If the peer is gone, it ends the connection.
  * Ownership: takes the object. */
 co_async int write_line(struct connection *connection, json_t *object);

@@ -21,7 +21,7 @@ void deliver(struct connection *connection, int64_t seq, struct line event) {
     if (seq <= connection->delivered || !has_rights(connection)) return;
     if (connection->is_behind) {
         connection->has_missed = true;
-    } else if (coax_send(connection->peer, event.data, event.size) == 0) {
+    } else if (try_queue(connection, event)) {
         connection->delivered = seq;
     } else {
         connection->is_behind = true;

@@ -116,7 +116,8 @@ static bool begins_with_last_seen(const struct worker *worker, const coax_sql_re
 co_async int feed_follow(struct worker *worker) {
     for (;;) {
         struct page page = {.db = worker->db};
-        co_try co_await store_read_log(worker->db, &page.entries, worker->feed.seq, PAGE_COUNT);
+        co_try co_await store_read_log(worker->journal.writer, &page.entries, worker->feed.seq,
+                                       PAGE_COUNT);
         co_defer coax_sql_free(&page.entries);
         bool has_seen_any = worker->feed.seq > 0;
         if (has_seen_any && !begins_with_last_seen(worker, &page.entries))

@@ -3,7 +3,6 @@
 #include "common/protocol.h"
 
 #include <errno.h>
-#include <stdbool.h>
 
 enum outcome { UNFINISHED, WHOLE, NO_BRACE, OPEN_STRING, CUT_OFF, TOO_LARGE, TOO_DEEP, TOO_MANY };
 
@@ -52,23 +51,23 @@ static enum outcome scan(struct scanner *scanner, coax_view bytes) {
     return outcome;
 }
 
-/* Returns an outcome, or the stream's error. */
-static co_async int read_request(coax_stream *peer, coax_view *text) {
+co_async int read_frame(coax_stream *peer, struct frame *out) {
+    coax_view bytes;
     struct scanner scanner = {0};
     enum outcome outcome = UNFINISHED;
     while (outcome == UNFINISHED) {
-        int result = co_await coax_peek(peer, text, scanner.size + 1);
+        int result = co_await coax_peek(peer, &bytes, scanner.size + 1);
         if (result == -EPROTO) {
-            co_try co_await coax_peek(peer, text, scanner.size);
+            co_try co_await coax_peek(peer, &bytes, scanner.size);
             outcome = CUT_OFF;
         } else {
             co_try result;
-            outcome = scan(&scanner, *text);
+            outcome = scan(&scanner, bytes);
         }
     }
-    text->size = scanner.size;
+    *out = (struct frame){{bytes.data, scanner.size}, faults[outcome], outcome >= TOO_LARGE};
     coax_consume(peer, scanner.size);
-    return outcome;
+    return 0;
 }
 
 /* White space, or a byte of the byte-order mark that a file may begin with. */
@@ -90,12 +89,5 @@ static co_async int skip(coax_stream *peer, bool (*is_skipped)(unsigned char)) {
     return 0;
 }
 
-co_async co_generator struct frame frames(coax_stream *peer) {
-    while (co_try co_await skip(peer, is_blank)) {
-        coax_view text;
-        int outcome = co_try co_await read_request(peer, &text);
-        co_yield (struct frame){text, faults[outcome]};
-        if (outcome >= TOO_LARGE) co_try(-EMSGSIZE);
-        if (outcome != WHOLE) co_try co_await skip(peer, is_debris);
-    }
-}
+co_async int await_frame(coax_stream *peer) { return co_await skip(peer, is_blank); }
+co_async int skip_debris(coax_stream *peer) { return co_await skip(peer, is_debris); }

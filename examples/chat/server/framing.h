@@ -3,14 +3,22 @@
 #define CHAT_FRAMING_H
 
 #include <coax.h>
+#include <stdbool.h>
 
 struct frame {
-    coax_view text;    /* valid until the next frame is asked for */
+    coax_view text;    /* valid until the stream is next read */
     const char *fault; /* why it is no request, or NULL; the text is then only its beginning */
+    bool is_past_limit;
 };
 
-/* Ends with the stream, or with -EMSGSIZE after the frame for a request that is past a limit. After
- * any other fault it goes on at the next line or opening brace. */
-co_async co_generator struct frame frames(coax_stream *peer);
+/* Skips white space. An idle connection waits here.
+ * Returns: 1 where something else begins; 0 at the end of the stream; or an error. */
+co_async int await_frame(coax_stream *peer);
+
+/* Reads what await_frame has found. Returns 0 or the stream's error. */
+co_async int read_frame(coax_stream *peer, struct frame *out);
+
+/* For after a fault: skips to the next line or opening brace. Returns as await_frame. */
+co_async int skip_debris(coax_stream *peer);
 
 #endif

@@ -76,11 +76,20 @@ static bool may_pass(int error) {
     return error == -ECONNRESET || error == -ENOTCONN || error == -COAX_ESQL_RETRY;
 }
 
+static co_async int try_once(struct batch batch) {
+    struct worker *worker = batch.worker;
+    if (!worker->journal.writer)
+        co_try co_await store_take_writer(worker->db, &worker->journal.writer);
+    int error = co_await batch_commit(batch);
+    if (error) co_await store_give_writer_back(worker->db, &worker->journal.writer);
+    return error;
+}
+
 /* Rides out a restart of the database. */
 static co_async int keep_trying(struct batch batch) {
     int error;
     co_timeout (PATIENCE) {
-        while (may_pass(error = co_await batch_commit(batch)))
+        while (may_pass(error = co_await try_once(batch)))
             if (co_await coax_sleep(RETRY_PAUSE) < 0) break;
     }
     return error;
@@ -118,6 +127,7 @@ static co_async void commit_what_has_gathered(struct worker *worker) {
 }
 
 co_async int journal_run(struct worker *worker) {
+    co_defer co_await store_give_writer_back(worker->db, &worker->journal.writer);
     for (;;) {
         if (STAILQ_EMPTY(&worker->journal.queue))
             co_timeout (POLL_PERIOD) { co_await coax_event_wait(&worker->journal.wake); }

@@ -60,8 +60,8 @@ co_async int op_login(struct request *request) {
     struct worker *worker = request->connection->worker;
     const char *name;
     coax_view password;
-    co_try get_credentials(request, &name, &password);
     session_end(request->connection);
+    co_try get_credentials(request, &name, &password);
     co_try co_await check_password(request, name, password);
 
     struct token token;
@@ -74,6 +74,7 @@ co_async int op_login(struct request *request) {
 
 co_async int op_resume(struct request *request) {
     coax_view token;
+    session_end(request->connection);
     co_try get_text(request, "token", PASSWORD_SIZE_MAX, &token);
     co_try co_await begin_session(request, token);
     reply_with(request, "name", json_string(request->connection->login.name));

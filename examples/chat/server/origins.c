@@ -23,12 +23,15 @@ uint64_t origin_of(const coax_stream *peer) {
 
 size_t origin_group(uint64_t origin) { return origin % (ORIGIN_GROUPS - 3); /* a prime */ }
 
-bool origin_enter(struct server *server, uint64_t origin) {
-    size_t all = ++server->connections, own = ++server->connections_from[origin_group(origin)];
+bool origin_enter(const struct connection *connection) {
+    struct server *server = connection->worker->server;
+    size_t all = ++server->connections,
+           own = ++server->connections_from[origin_group(connection->origin)];
     return own <= FEW || all + PLACES_KEPT <= server->connections_max;
 }
 
-void origin_leave(struct server *server, uint64_t origin) {
+void origin_leave(const struct connection *connection) {
+    struct server *server = connection->worker->server;
     server->connections--;
-    server->connections_from[origin_group(origin)]--;
+    server->connections_from[origin_group(connection->origin)]--;
 }

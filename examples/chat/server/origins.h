@@ -12,7 +12,7 @@ size_t origin_group(uint64_t origin);
 
 /* Counts a connection until origin_leave, and returns whether to serve it. The server's last places
  * are kept for origins that have few, so that no one origin can fill it. */
-bool origin_enter(struct server *server, uint64_t origin);
-void origin_leave(struct server *server, uint64_t origin);
+bool origin_enter(const struct connection *connection);
+void origin_leave(const struct connection *connection);
 
 #endif

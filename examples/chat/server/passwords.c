@@ -17,6 +17,7 @@ static coax_semaphore *turns_of(struct connection *connection) {
 }
 
 co_async int begin_hashing(struct connection *connection) {
+    coax_set_deadline(connection->scope, COAX_NEVER); /* this silence is not the client's */
     co_try co_await coax_semaphore_acquire(turns_of(connection));
     int error = co_await coax_channel_send(connection->worker->server->hashing, 0);
     if (error) coax_semaphore_release(turns_of(connection));

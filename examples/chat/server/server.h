@@ -14,7 +14,7 @@
 #include <stdbool.h>
 #include <sys/queue.h>
 
-enum { ORIGIN_GROUPS = 1024, ROSTER_BUCKETS = 32768 };
+enum { ORIGIN_GROUPS = 1024, ROSTER_BUCKETS = 16384 };
 
 /* A semaphore that all loops can use: to send is to take a place, and to receive frees it. */
 typedef coax_channel(char) places;
@@ -50,6 +50,7 @@ struct worker {
     struct {
         STAILQ_HEAD(, write) queue;
         coax_event wake;
+        coax_sql *writer; /* or NULL; the feed reads through it too, which keeps it in use */
         uint64_t keys_made;
     } journal;
 
@@ -78,7 +79,7 @@ struct connection {
     int64_t delivered;  /* each of the user's messages up to this seq has been written or acked */
 
     coax_condition changed;         /* in any of the following */
-    uint32_t started, answered;     /* counts of requests */
+    uint16_t started, answered;     /* counts of requests, which wrap */
     uint32_t bytes_in_progress;     /* of those between the two */
     bool is_logged_in;              /* but ask has_rights, which also looks at the clock */
     bool is_behind, is_catching_up; /* see delivery.h */

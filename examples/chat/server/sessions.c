@@ -17,12 +17,12 @@ static struct connections *bucket_of(struct worker *worker, const char *name) {
 
 co_async int session_begin(struct connection *connection, struct token_hash token) {
     struct worker *worker = connection->worker;
-    session_end(connection);
     while (connection->is_catching_up) co_try co_await await_change(connection);
 
     uint64_t logouts = worker->feed.logouts;
-    if (!co_try co_await store_find_login(worker->db, &connection->login, token)) return 0;
-    connection->delivered = connection->login.acked;
+    if (!co_try co_await store_find_login(worker->db, token, &connection->login,
+                                          &connection->delivered))
+        return 0;
     connection->is_logged_in = connection->is_behind = true;
     LIST_INSERT_HEAD(bucket_of(worker, connection->login.name), connection, in_roster);
     presence_note_change(worker, connection->login.name);
@@ -30,7 +30,7 @@ co_async int session_begin(struct connection *connection, struct token_hash toke
 
     /* A logout went by before the feed could find this connection. It may have been this token's.
      */
-    int found = co_await store_find_login(worker->db, &(struct login){0}, token);
+    int found = co_await store_find_login(worker->db, token, &(struct login){0}, &(int64_t){0});
     if (found <= 0) session_end(connection);
     return found;
 }

@@ -4,7 +4,7 @@
 
 #include "server/server.h"
 
-/* Logs the connection in, in place of whoever it was, if the token is good. It is then behind.
+/* Logs in a connection that is not, if the token is good. It is then behind: see delivery.h.
  * Returns: 1; 0 if the token is unknown or has expired; or an error. */
 co_async int session_begin(struct connection *connection, struct token_hash token);
 

@@ -9,6 +9,7 @@
 #include "store/nodes.h"
 #include "store/schema.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,6 +43,14 @@ static co_async int sweep(struct worker *worker) {
     }
 }
 
+/* malloc keeps the memory of a burst unless it is asked for it. */
+static co_async int give_memory_back(void) {
+    for (;;) {
+        co_try co_await coax_sleep(COAX_SECOND / 2);
+        malloc_trim(0);
+    }
+}
+
 static void announce_if_last(struct server *server) {
     if (++server->workers_ready < server->options.threads) return;
     printf("listening on %s\n", server->address.text);
@@ -58,6 +67,7 @@ static co_async int work(struct worker *worker) {
         co_spawn drain_when_stopping(worker);
         if (worker->server->options.redis) co_spawn hints_run(worker);
         if (worker->loop->index == 0) co_spawn sweep(worker);
+        if (worker->loop->index == 0) co_spawn give_memory_back();
         announce_if_last(worker->server);
         result = co_await coax_serve_loop(worker->loop, worker);
         coax_cancel(co_this_scope);

@@ -31,7 +31,6 @@ struct token_hash make_token(struct token *out);
 struct login {
     struct token_hash token;
     int64_t expires;
-    int64_t acked; /* the last seq that the user had acknowledged */
     char name[NAME_SIZE_MAX + 1];
 };
 
@@ -41,7 +40,11 @@ struct login {
     " LEFT JOIN chat_acks a ON a.name = t.name WHERE t.hash = $1 AND t.expires > $2"
 
 co_async int store_new_token(coax_sql *db, struct token *out, const char *name, int64_t expires);
-co_async int store_find_login(coax_sql *db, struct login *out, struct token_hash token);
+
+/* Also gives the last seq that the user has acknowledged. */
+co_async int store_find_login(coax_sql *db, struct token_hash token, struct login *out,
+                              int64_t *acked);
+
 co_async int store_remove_token(coax_sql *db, coax_view token_hash);
 
 /* Each failure of a subject adds `penalty` to the time that it takes for all to be forgotten. */

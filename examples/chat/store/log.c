@@ -11,7 +11,22 @@
 
 enum { ENTRY_VALUES = 7 };
 
-/* The lock is on the one row of chat_schema. PostgreSQL takes it from a server that has frozen. */
+/* MySQL can limit silence only for a whole session. lock_log does it for PostgreSQL. */
+co_async int store_take_writer(coax_sql *pool, coax_sql **out) {
+    *out = pool;
+    if (coax_sql_dialect_of(pool) != COAX_SQL_MYSQL) return 0;
+    co_try co_await coax_sql_acquire(pool, out, NULL);
+    int error = co_await coax_sql_query(*out, NULL, "SET SESSION wait_timeout = 5");
+    if (error) co_await store_give_writer_back(pool, out);
+    return error;
+}
+
+co_async void store_give_writer_back(coax_sql *pool, coax_sql **writer) {
+    if (*writer != pool) co_await coax_sql_end(*writer);
+    *writer = NULL;
+}
+
+/* The lock is on the one row of chat_schema. */
 static co_async int lock_log(coax_sql *transaction) {
     const char *sql =
         by_dialect(transaction, "SELECT version FROM chat_schema",

@@ -27,6 +27,12 @@ struct ack {
     int64_t seq;
 };
 
+/* Gives what to begin the log's transactions on, such that the database takes the lock back from a
+ * server that freezes or vanishes. It must be used every few seconds, and given back after an
+ * error. Returns: 0; or the database's error, with *out set to NULL. */
+co_async int store_take_writer(coax_sql *pool, coax_sql **out);
+co_async void store_give_writer_back(coax_sql *pool, coax_sql **writer);
+
 /* Writing, in a transaction */
 
 /* Takes the lock and adds the entries, giving each its seq, or 0 if its key is in the log already.

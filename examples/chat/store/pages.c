@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { PAGE_SIZE_MAX = 128 * 1024, QUERIES_AT_ONCE = 4 };
+enum { PAGE_SIZE_MAX = 64 * 1024, QUERIES_AT_ONCE = 4 };
 
 struct candidate {
     int64_t rank; /* the seq, negated if the newest come first */

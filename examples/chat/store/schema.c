@@ -6,40 +6,36 @@
 #include "store/statements.h"
 
 #include <errno.h>
+#include <string.h>
 
 #define TABLE "CREATE TABLE IF NOT EXISTS "
+#define NUMBER "BIGINT NOT NULL"
 
-/* The UNIQUE keys that end in seq are just indexes, in the one form that all three databases take.
- */
-#define VERSION_1(NAME, HASH, BYTES, SEQ, OPTIONS)                                                 \
-    {                                                                                              \
-        TABLE "chat_users (name " NAME " PRIMARY KEY, password_hash " NAME ")" OPTIONS,            \
-            TABLE "chat_tokens (hash " HASH " PRIMARY KEY, name " NAME ","                         \
-                  " expires BIGINT NOT NULL)" OPTIONS,                                             \
-            TABLE "chat_failures (subject " NAME                                                   \
-                  " PRIMARY KEY, clear_at BIGINT NOT NULL)" OPTIONS,                               \
-            TABLE "chat_log (seq " SEQ " PRIMARY KEY, stored_at BIGINT NOT NULL,"                  \
-                  " kind BIGINT NOT NULL, sender " NAME ", target " NAME ", body " BYTES ","       \
-                  " send_key " NAME ", UNIQUE (sender, send_key), UNIQUE (kind, target, seq),"     \
-                  " UNIQUE (sender, kind, target, seq))" OPTIONS,                                  \
-            TABLE "chat_acks (name " NAME " PRIMARY KEY, seq BIGINT NOT NULL)" OPTIONS,            \
-            TABLE "chat_members (room " NAME ", name " NAME ", since BIGINT NOT NULL,"             \
-                  " PRIMARY KEY (room, name), UNIQUE (name, room))" OPTIONS,                       \
-            TABLE "chat_nodes (id BIGINT PRIMARY KEY, expires BIGINT NOT NULL)" OPTIONS,           \
-            TABLE "chat_presence (name " NAME ", node BIGINT NOT NULL,"                            \
-                  " PRIMARY KEY (name, node))" OPTIONS,                                            \
-            NULL                                                                                   \
-    }
+/* UNIQUE is the one way to declare an index that all three databases take inside a table. */
+/* clang-format off */
+#define VERSION_1(NAME, HASH, BYTES, SEQ, OPTIONS, LOG_OPTIONS) (const char *const[]){             \
+    TABLE "chat_users (name " NAME " PRIMARY KEY, password_hash " NAME ")" OPTIONS,                \
+    TABLE "chat_tokens (hash " HASH " PRIMARY KEY, name " NAME ", expires " NUMBER ")" OPTIONS,    \
+    TABLE "chat_failures (subject " NAME " PRIMARY KEY, clear_at " NUMBER ")" OPTIONS,             \
+    TABLE "chat_log (seq " SEQ " PRIMARY KEY, stored_at " NUMBER ", kind " NUMBER ","              \
+          " sender " NAME ", target " NAME ", body " BYTES " NOT NULL, send_key " NAME ","         \
+          " UNIQUE (sender, send_key), UNIQUE (kind, target, seq),"                                \
+          " UNIQUE (sender, kind, target, seq))" LOG_OPTIONS,                                      \
+    TABLE "chat_acks (name " NAME " PRIMARY KEY, seq " NUMBER ")" OPTIONS,                         \
+    TABLE "chat_members (room " NAME ", name " NAME ", since " NUMBER ","                          \
+          " PRIMARY KEY (room, name), UNIQUE (name, room))" OPTIONS,                               \
+    TABLE "chat_nodes (id " NUMBER " PRIMARY KEY, expires " NUMBER ")" OPTIONS,                    \
+    TABLE "chat_presence (name " NAME ", node " NUMBER ", PRIMARY KEY (name, node))" OPTIONS,      \
+    NULL}
+/* clang-format on */
 
 /* For each version and dialect, the statements that lead to it from the version before. */
 static const char *const *const migrations[SCHEMA_VERSION][3] = {{
-    [COAX_SQL_SQLITE] =
-        (const char *const[])VERSION_1("TEXT NOT NULL", "BLOB", "BLOB NOT NULL", "INTEGER", ""),
-    [COAX_SQL_POSTGRES] = (const char *const[])VERSION_1("TEXT COLLATE \"C\" NOT NULL", "BYTEA",
-                                                         "BYTEA NOT NULL", "BIGINT", ""),
-    [COAX_SQL_MYSQL] =
-        (const char *const[])VERSION_1("VARBINARY(255) NOT NULL", "VARBINARY(32)",
-                                       "MEDIUMBLOB NOT NULL", "BIGINT", " ENGINE=InnoDB"),
+    [COAX_SQL_SQLITE] = VERSION_1("TEXT NOT NULL", "BLOB", "BLOB", "INTEGER", " WITHOUT ROWID", ""),
+    [COAX_SQL_POSTGRES] =
+        VERSION_1("TEXT COLLATE \"C\" NOT NULL", "BYTEA", "BYTEA", "BIGINT", "", ""),
+    [COAX_SQL_MYSQL] = VERSION_1("VARBINARY(255) NOT NULL", "VARBINARY(32)", "MEDIUMBLOB", "BIGINT",
+                                 " ENGINE=InnoDB", " ENGINE=InnoDB"),
 }};
 
 /* Until the session ends. In SQLite, the transaction is such a lock already. */
@@ -98,6 +94,11 @@ static void report_failure(int code, const coax_sql_error *error) {
 
 co_async int store_open(coax_sql **out, const char *url) {
     coax_sql_options options = {.wait_timeout = 10 * COAX_SECOND, .on_error = report_failure};
+    if (strncmp(url, "sqlite:", strlen("sqlite:")) == 0) {
+        /* One to write and one to read. Each has its own cache, and is quickly opened again. */
+        options.connections = 2;
+        options.idle_timeout = COAX_SECOND / 2;
+    }
     coax_sql_error why;
     int error = co_await coax_sql_open(out, url, &options, &why);
     if (error) report_failure(error, &why);
