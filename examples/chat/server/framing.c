@@ -4,6 +4,8 @@
 
 #include <errno.h>
 
+enum { BULK_SIZE = 4096, BULK_PER_SECOND = 20 * 1000 * 1000 };
+
 enum outcome { UNFINISHED, WHOLE, NO_BRACE, OPEN_STRING, CUT_OFF, TOO_LARGE, TOO_DEEP, TOO_MANY };
 
 static const char *const faults[] = {
@@ -51,6 +53,13 @@ static enum outcome scan(struct scanner *scanner, coax_view bytes) {
     return outcome;
 }
 
+/* Bulk costs the loop milliseconds, so whoever sends it then leaves the loop to others for longer.
+ */
+static co_async int pace(size_t size) {
+    return size < BULK_SIZE ? 0
+                            : co_await coax_sleep((int64_t)size * COAX_SECOND / BULK_PER_SECOND);
+}
+
 co_async int read_frame(coax_stream *peer, struct frame *out) {
     coax_view bytes;
     struct scanner scanner = {0};
@@ -67,7 +76,7 @@ co_async int read_frame(coax_stream *peer, struct frame *out) {
     }
     *out = (struct frame){{bytes.data, scanner.size}, faults[outcome], outcome >= TOO_LARGE};
     coax_consume(peer, scanner.size);
-    return 0;
+    return co_await pace(scanner.size);
 }
 
 /* White space, or a byte of the byte-order mark that a file may begin with. */
@@ -84,7 +93,8 @@ static co_async int skip(coax_stream *peer, bool (*is_skipped)(unsigned char)) {
         size_t count = 0;
         while (count < bytes.size && is_skipped(bytes.data[count])) count++;
         coax_consume(peer, count);
-        if (count < bytes.size) return 1;
+        if (count < bytes.size && count < BULK_SIZE) return 1;
+        co_try co_await pace(count);
     }
     return 0;
 }

@@ -20,27 +20,27 @@ struct choice {
     struct candidate best[]; /* in order, with room for twice as many as are wanted */
 };
 
-#define LIST(target, sender, order)                                                                \
-    "SELECT seq, LENGTH(body) FROM chat_log WHERE " target sender                                  \
+#define LIST(hint, where, order)                                                                   \
+    "SELECT seq, LENGTH(body) FROM chat_log" hint " WHERE " where                                  \
     " AND kind = $2 AND seq > $3 AND seq < $4 ORDER BY " order " LIMIT $5"
 
-/* Given `target = $1`, PostgreSQL may walk the whole log in the order of seq, hoping for early
- * matches. A range of targets to sort by leaves it only the index. */
-#define LIST_IN(db, sender, end)                                                                   \
-    (coax_sql_dialect_of(db) == COAX_SQL_POSTGRES                                                  \
-         ? LIST("target BETWEEN $1 AND $1", sender, "target" end ", seq" end)                      \
-         : LIST("target = $1", sender, "seq" end))
+/* Planners would rather walk a wider index in the order of seq, hoping for early matches. MySQL can
+ * be told not to. PostgreSQL is left no choice by a range that it must sort by. */
+#define LIST_BY(db, column, value, also, end)                                                      \
+    by_dialect(db, LIST("", column " = " value also, "seq" end),                                   \
+               LIST("", column " BETWEEN " value " AND " value also, column end ", seq" end),      \
+               LIST(" FORCE INDEX (chat_by_" column ")", column " = " value also, "seq" end))
+#define BY_TARGET(db, end) LIST_BY(db, "target", "$1", "", end)
+#define BY_SENDER(db, end) LIST_BY(db, "sender", "$6", " AND target = $1", end)
 
 static co_async int list(struct choice *choice, const struct source *source, coax_sql_result *out) {
     coax_sql *db = choice->db;
     bool is_forward = choice->direction == OLDEST_FIRST;
     if (!source->sender)
         return co_await coax_sql_query(
-            db, out, is_forward ? LIST_IN(db, "", "") : LIST_IN(db, "", " DESC"), source->target,
+            db, out, is_forward ? BY_TARGET(db, "") : BY_TARGET(db, " DESC"), source->target,
             (int)source->kind, source->after, source->before, choice->wanted);
-    return co_await coax_sql_query(db, out,
-                                   is_forward ? LIST_IN(db, " AND sender = $6", "")
-                                              : LIST_IN(db, " AND sender = $6", " DESC"),
+    return co_await coax_sql_query(db, out, is_forward ? BY_SENDER(db, "") : BY_SENDER(db, " DESC"),
                                    source->target, (int)source->kind, source->after, source->before,
                                    choice->wanted, source->sender);
 }

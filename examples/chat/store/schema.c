@@ -19,8 +19,8 @@
     TABLE "chat_failures (subject " NAME " PRIMARY KEY, clear_at " NUMBER ")" OPTIONS,             \
     TABLE "chat_log (seq " SEQ " PRIMARY KEY, stored_at " NUMBER ", kind " NUMBER ","              \
           " sender " NAME ", target " NAME ", body " BYTES " NOT NULL, send_key " NAME ","         \
-          " UNIQUE (sender, send_key), UNIQUE (kind, target, seq),"                                \
-          " UNIQUE (sender, kind, target, seq))" LOG_OPTIONS,                                      \
+          " UNIQUE (sender, send_key), CONSTRAINT chat_by_target UNIQUE (kind, target, seq),"      \
+          " CONSTRAINT chat_by_sender UNIQUE (kind, target, sender, seq))" LOG_OPTIONS,            \
     TABLE "chat_acks (name " NAME " PRIMARY KEY, seq " NUMBER ")" OPTIONS,                         \
     TABLE "chat_members (room " NAME ", name " NAME ", since " NUMBER ","                          \
           " PRIMARY KEY (room, name), UNIQUE (name, room))" OPTIONS,                               \
