@@ -30,6 +30,12 @@ static co_async void qualifiers(void) {
     CHECK(HAS_TYPE(&direct, const int *) && HAS_TYPE(to_direct, const int *));
 }
 
+#ifdef __SIZEOF_INT128__
+typedef __int128 widest;
+#else
+typedef long long widest;
+#endif
+
 static co_async void local_types(void) {
     enum { SIZE = 3 } size = co_await later(SIZE), again = size;
     typedef struct point {
@@ -45,12 +51,13 @@ static co_async void local_types(void) {
     __typeof__(here) copy = here;
     double _Complex number = 1 + 2 * I;
     long double precise = 1.0L / 3;
-    __int128 huge = (__int128)1 << 100;
+    widest huge = (widest)3 << (sizeof huge * 8 - 3);
     typedef int four __attribute__((vector_size(16)));
     four lanes = {1, 2, 3, 4};
     co_await pause_once();
     CHECK(again == SIZE && copy.y == 2 && copy.flag && copy.tag == 't' && !nowhere);
-    CHECK(inferred == 3.0 && cimag(number) == 2 && precise == 1.0L / 3 && huge >> 99 == 2);
+    CHECK(inferred == 3.0 && cimag(number) == 2 && precise == 1.0L / 3 &&
+          huge >> (sizeof huge * 8 - 3) == 3);
     CHECK_EQ(6, (lanes + lanes)[co_await later(2)]);
 }
 
