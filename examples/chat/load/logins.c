@@ -1,5 +1,4 @@
-/* Logins by token, and for comparison their queries as a server with a thread pool would run them.
- */
+/* Logins by token, and for comparison their queries as a thread pool would run them. */
 #include "load/load.h"
 
 #include "common/system.h"

@@ -1,6 +1,5 @@
 /* Each request is a task, but they take effect, and are answered, in the order in which they came.
- * Sends and acks in a row run side by side, so that they can share a commit. Any other runs alone.
- */
+ * Sends and acks in a row run side by side, so that they can share a commit. Others run alone. */
 #include "server/connection.h"
 
 #include "server/delivery.h"

@@ -94,8 +94,8 @@ static co_async int hand_out_page(struct worker *worker, struct page *page, size
 }
 
 /* A database can forget what it has shown: after a restore, a fail-over, or a crash of MySQL
- * between showing a commit and saving it. Numbers are then given out again, so no position can be
- * trusted. */
+ * between showing a commit and saving it. It then gives those numbers out again, so no
+ * connection's position can be trusted. */
 static co_async int start_again(struct worker *worker) {
     report("the log has lost entry %lld: clients must reconnect", (long long)worker->feed.seq);
     co_try co_await feed_start(worker);

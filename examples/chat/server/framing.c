@@ -53,8 +53,7 @@ static enum outcome scan(struct scanner *scanner, coax_view bytes) {
     return outcome;
 }
 
-/* Bulk costs the loop milliseconds, so whoever sends it then leaves the loop to others for longer.
- */
+/* Bulk costs the loop milliseconds, so its sender then leaves the loop to others for longer. */
 static co_async int pace(size_t size) {
     return size < BULK_SIZE ? 0
                             : co_await coax_sleep((int64_t)size * COAX_SECOND / BULK_PER_SECOND);

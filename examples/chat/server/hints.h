@@ -1,6 +1,5 @@
 /* Telling every loop of every server that the log has grown. A hint carries nothing else, and the
- * journals also look by themselves. So while Redis is away, messages come later but none is lost.
- */
+ * journals also look by themselves. While Redis is away, messages come later but none is lost. */
 #ifndef CHAT_HINTS_H
 #define CHAT_HINTS_H
 

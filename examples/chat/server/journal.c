@@ -19,6 +19,7 @@ void journal_wake(struct worker *worker) { coax_event_set(&worker->journal.wake)
 
 static co_async int submit(struct write *write) {
     struct worker *worker = write->connection->worker;
+    if (worker->journal.is_closed) return -ESHUTDOWN;
     STAILQ_INSERT_TAIL(&worker->journal.queue, write, in_queue);
     journal_wake(worker);
     co_shield { co_await coax_event_wait(&write->done); }
@@ -126,7 +127,7 @@ static co_async void commit_what_has_gathered(struct worker *worker) {
         while ((write = take_write(worker))) finish(write, error);
 }
 
-co_async int journal_run(struct worker *worker) {
+static co_async int keep_committing(struct worker *worker) {
     co_defer co_await store_give_writer_back(worker->db, &worker->journal.writer);
     for (;;) {
         if (STAILQ_EMPTY(&worker->journal.queue))
@@ -135,4 +136,14 @@ co_async int journal_run(struct worker *worker) {
         coax_event_clear(&worker->journal.wake);
         co_await commit_what_has_gathered(worker);
     }
+}
+
+co_async void journal_run(struct worker *worker) {
+    co_scope {
+        co_spawn keep_committing(worker);
+        co_await coax_event_wait(&worker->loop->stopping);
+        coax_set_deadline(co_this_scope, coax_now() + GRACE);
+    }
+    worker->journal.is_closed = true;
+    for (struct write *write; (write = take_write(worker));) finish(write, -ESHUTDOWN);
 }

@@ -23,7 +23,7 @@ co_async int journal_sync(struct connection *connection);
 /* Says that the log may have grown. Without that, the journal looks four times a second. */
 void journal_wake(struct worker *worker);
 
-/* Runs until it is cancelled. */
-co_async int journal_run(struct worker *worker);
+/* Runs until it is cancelled, or the server is stopping and the grace period is over. */
+co_async void journal_run(struct worker *worker);
 
 #endif

@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#define GRACE (3 * COAX_SECOND)
-
 /* What is not for clients: the database's connections and files, Redis, and the loop's own. */
 enum { DESCRIPTORS_PER_LOOP = 48 };
 

@@ -35,8 +35,7 @@ co_async int op_register(struct request *request) {
     return result == -COAX_ESQL_UNIQUE ? refuse(request, "the name is already taken") : result;
 }
 
-/* The limit is checked and counted within the turn, so guesses made side by side cannot outrun it.
- */
+/* The limit is checked and counted within the turn, so parallel guesses cannot outrun it. */
 static co_async int check_password(struct request *request, const char *name, coax_view password) {
     struct worker *worker = request->connection->worker;
     co_try co_await begin_hashing(request->connection);

@@ -1,5 +1,4 @@
-/* What a request can ask for. Each operation returns 0, what refuse gave, or the database's error.
- */
+/* What a request can ask for. Each returns 0, what refuse gave, or the database's error. */
 #ifndef CHAT_OPERATIONS_H
 #define CHAT_OPERATIONS_H
 

@@ -1,5 +1,4 @@
-/* Argon2id, off the loop. Each hash takes 64 MiB, so only a few run at once in the whole process.
- */
+/* Argon2id, off the loop. Each hash takes 64 MiB, so only a few run at once in the process. */
 #ifndef CHAT_PASSWORDS_H
 #define CHAT_PASSWORDS_H
 

@@ -14,6 +14,8 @@
 #include <stdbool.h>
 #include <sys/queue.h>
 
+#define GRACE (3 * COAX_SECOND) /* for connections to end, once the server is stopping */
+
 enum { ORIGIN_GROUPS = 1024, ROSTER_BUCKETS = 16384 };
 
 /* A semaphore that all loops can use: to send is to take a place, and to receive frees it. */
@@ -52,6 +54,7 @@ struct worker {
         coax_event wake;
         coax_sql *writer; /* or NULL; the feed reads through it too, which keeps it in use */
         uint64_t keys_made;
+        bool is_closed;
     } journal;
 
     struct {

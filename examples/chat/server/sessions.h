@@ -17,8 +17,7 @@ void session_revoke(struct connection *connection, const char *reason);
 /* Whether the connection is logged in. Revokes a session that has expired. */
 bool has_rights(struct connection *connection);
 
-/* The user's connections. The one that was just given may end its session, but nothing may await.
- */
+/* The user's connections. The loop's body may end the given one's session, but may not await. */
 co_generator struct connection *connections_of(struct worker *worker, const char *name);
 
 bool is_online_here(struct worker *worker, const char *name);

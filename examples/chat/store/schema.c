@@ -93,7 +93,9 @@ static void report_failure(int code, const coax_sql_error *error) {
 }
 
 co_async int store_open(coax_sql **out, const char *url) {
-    coax_sql_options options = {.wait_timeout = 10 * COAX_SECOND, .on_error = report_failure};
+    coax_sql_options options = {.connect_timeout = 5 * COAX_SECOND,
+                                .wait_timeout = 10 * COAX_SECOND,
+                                .on_error = report_failure};
     if (strncmp(url, "sqlite:", strlen("sqlite:")) == 0) {
         /* One to write and one to read. Each has its own cache, and is quickly opened again. */
         options.connections = 2;
