@@ -56,6 +56,7 @@ struct symbol {
     bool has_body_attribute;    /* such as target: one that a second copy of the body would lack */
     bool returns_spilled_size;  /* when it suspends: see emit_site.c */
     bool may_close_cycle;       /* it is called before its definition ends */
+    bool cannot_recur;          /* nothing that it awaits can lead back to it */
     uint32_t harmless_mentions; /* declarations and direct calls, out of name->occurrences */
     uint32_t declarations;
 

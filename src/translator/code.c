@@ -136,9 +136,24 @@ struct site *generate_site(struct lowering *l, enum site_kind kind, struct symbo
     return site;
 }
 
-struct site *generate_await(struct lowering *l, struct symbol *result) {
+const char *direct_callee(const struct node *call) {
+    const struct symbol *callee = named_symbol(call->u.call.callee);
+    return callee && callee->kind == SYMBOL_FUNCTION ? callee->name->text : "";
+}
+
+void generate_fact(struct lowering *l, const char *kind, const char *name, const char *size,
+                   const char *object) {
+    if (l->unit->options->states_facts)
+        add_text(l, fact_text(l->unit, l->function, l->at, kind, name, size, object));
+}
+
+struct site *generate_await(struct lowering *l, struct symbol *result, const struct node *call) {
+    const struct symbol *callee = call ? named_symbol(call->u.call.callee) : NULL;
+    l->out->may_recur |= !callee || !callee->cannot_recur;
     generate(l, ";\nif (__builtin_expect(!!coax__cx->cursor, 0)) ");
-    return generate_site(l, SITE_AWAIT, result);
+    struct site *site = generate_site(l, SITE_AWAIT, result);
+    if (call) site->callee = direct_callee(call);
+    return site;
 }
 
 void copy_as(struct lowering *l, struct token *token, const char *text) {

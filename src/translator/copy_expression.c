@@ -49,8 +49,10 @@ static void copy_escaping(struct lowering *l, struct node *node) {
     copy_value(l, node);
     if (node->kind != NODE_COMPOUND_LITERAL)
         generate(l, "); __auto_type coax__source = &coax__copy");
+    generate(l, "; ");
+    generate_fact(l, "slot", "", NULL, "*coax__source");
     generate(l,
-             "; (__typeof__(coax__source))__builtin_memcpy($s, (const void *)coax__source, sizeof "
+             "(__typeof__(coax__source))__builtin_memcpy($s, (const void *)coax__source, sizeof "
              "*coax__source); }))",
              slot_address(l, object, "*coax__source"));
 }

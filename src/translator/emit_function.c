@@ -163,6 +163,11 @@ static void write_resuming_call(struct writer *w, const struct function *functio
     write_generated(w, at, ";\n");
 }
 
+/* Keeps a generated function out of coverage reports. */
+static const char *uncounted(const struct writer *w) {
+    return w->unit->options->one_copy ? "__attribute__((__no_profile_instrument_function__)) " : "";
+}
+
 static void write_resume_function(struct writer *w, const struct function *function) {
     const struct token *at = function->name;
     bool has_value = function->result->kind != TYPE_VOID && !is_generator(function);
@@ -170,9 +175,11 @@ static void write_resume_function(struct writer *w, const struct function *funct
         has_value ? "coax__value = coax__pack(coax__cx, &coax__returned, sizeof coax__returned);\n"
                   : "";
     write_format(w, at,
-                 "\nstatic __inline__ char *%s__coax_resume(coax__context *coax__cx, char "
+                 "\n%sstatic __inline__ char *%s__coax_resume(coax__context *coax__cx, char "
                  "*coax__frame, coax__word coax__value) {\n",
-                 name_of(function));
+                 uncounted(w), name_of(function));
+    /* Otherwise a crash trace can tell the frame by its function. */
+    if (function->lowered->may_recur) write_generated(w, at, "coax__cx->resumed = coax__frame;\n");
     if (needs_resumed_copy(function))
         write_generated(w, at, "if (!coax__cx->strand) __builtin_unreachable();\n");
     write_resuming_call(w, function, has_value ? "__auto_type coax__returned = " : "", "0, ");
@@ -190,8 +197,8 @@ static void write_resume_function(struct writer *w, const struct function *funct
 
 static void write_step_header(struct writer *w, const struct function *function) {
     write_format(w, function->name,
-                 "static __inline__ void %s__coax_step(coax__generator *coax__self%s)",
-                 name_of(function), is_async(function) ? ", coax__context *coax__cx" : "");
+                 "%sstatic __inline__ void %s__coax_step(coax__generator *coax__self%s)",
+                 uncounted(w), name_of(function), is_async(function) ? ", coax__context *coax__cx" : "");
 }
 
 static void write_step_function(struct writer *w, const struct function *function) {
@@ -211,15 +218,15 @@ static void write_main(struct writer *w, const struct function *function) {
     size_t count = function->signature->parameters.count;
     write_format(
         w, function->name,
-        "\nint main(int argc, char **argv%s) {\n"
+        "\n%sint main(int argc, char **argv%s) {\n"
         "static const coax__ending ending = {{coax__child_ended, &main__coax_function, %u, 0, 0}, "
         "0, sizeof(int), COAX__INT, COAX__INT, 1, 0};\n"
         "int result = 0;\n"
-        "coax__main(%s&coax__capturing);\n"
+        "main__coax_body(%s&coax__capturing);\n"
         "return coax__run_main(coax__captured_task(&ending, &result), &result, argc ? argv[0] : "
         "\"coax\");\n"
         "}\n",
-        count > 2 ? ", char **envp" : "", function->name->line, arguments[count < 3 ? count : 3]);
+        uncounted(w), count > 2 ? ", char **envp" : "", function->name->line, arguments[count < 3 ? count : 3]);
 }
 
 static void write_forward_declarations(struct writer *w, const struct function *function) {

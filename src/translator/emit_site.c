@@ -153,6 +153,24 @@ static void enter_for_child(struct writer *w, const struct site *site, unsigned 
             child);
 }
 
+static void state_facts(struct writer *w, const struct function *function,
+                        const struct site *site) {
+    static const char *const kinds[] = {
+        [SITE_AWAIT] = "join",      [SITE_SPAWN] = "join",         [SITE_ENTRY] = "entry",
+        [SITE_OFFLOAD] = "offload", [SITE_HOMECOMING] = "offload", [SITE_YIELD] = "yield",
+        [SITE_GENERATOR] = "entry"};
+    const struct token *at = site->token;
+    write_generated(w, at,
+                    fact_text(w->unit, function, at, site->callee ? "await" : kinds[site->kind],
+                              site->callee ? site->callee : "", "sizeof *coax__frame", NULL));
+    for (size_t i = 0; i < site->saved.count; i++) {
+        const struct symbol *symbol = site->saved.items[i];
+        const char *kind = symbol->storage == STORAGE_STABLE ? "pointer" : "variable";
+        const char *name = symbol->name ? symbol->name->text : "";
+        write_generated(w, at, fact_text(w->unit, function, at, kind, name, NULL, symbol->spelling));
+    }
+}
+
 void emit_site(struct writer *w, const struct function *function, const struct site *site,
                unsigned doors) {
     if (site->kind == SITE_CHILD) {
@@ -160,6 +178,7 @@ void emit_site(struct writer *w, const struct function *function, const struct s
         return;
     }
     declare_frame(w, function, site);
+    if (w->unit->options->states_facts) state_facts(w, function, site);
     save(w, site, doors);
     write_format(w, site->token, "return%s;\n", suspended_result(function, site, doors));
     if (doors & DOOR_RESUME) restore(w, site, doors);

@@ -43,6 +43,8 @@ void track(struct lowering *l, struct symbol *symbol, const struct extent *exten
     struct variable *variable = symbol->variable = arena_new(l->arena, struct variable);
     variable->symbol = symbol;
     variable->extent = extent;
+    variable->is_kept = l->unit->options->keeps_locals && symbol->name && !symbol->is_in_register &&
+                        can_suspend(l->function) && l->kept++ < KEPT_MAX;
     variable->first_block = variable->declared_in = l->block->index;
     vector_push(l->arena, &l->out->variables, variable);
 }

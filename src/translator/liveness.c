@@ -58,6 +58,18 @@ static void follow_value(struct walk *walk) {
     }
 }
 
+/* Adds the sites at which the variable is in scope but dead. They never crowd it out. */
+static void keep_in_scope(struct walk *walk, const struct lowered *lowered) {
+    struct variable *variable = walk->variable;
+    for (size_t index = variable->declared_in; index <= variable->extent->last; index++) {
+        const struct basic_block *block = lowered->blocks.items[index];
+        if (!block->site || block->live_out == variable) continue;
+        variable->is_saved = true;
+        variable->is_saved_after_entry |= block->site->kind != SITE_ENTRY;
+        vector_push(walk->arena, &block->site->saved, variable->symbol);
+    }
+}
+
 static void reach(struct walk *walk, struct basic_block *block) {
     if (!is_within(walk->variable, block) || block->escaped == walk->variable) return;
     block->escaped = walk->variable;
@@ -86,6 +98,7 @@ void find_live_variables(struct unit *unit, struct function *function) {
     for (size_t i = 0; i < lowered->variables.count; i++) {
         walk.variable = lowered->variables.items[i];
         follow_value(&walk);
+        if (walk.variable->is_kept) keep_in_scope(&walk, lowered);
         follow_address(&walk);
     }
 }

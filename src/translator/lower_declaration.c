@@ -30,15 +30,41 @@ bool is_simple_declaration(const struct node *declaration) {
     return true;
 }
 
+/* Returns the type of the pointer to a pooled object, which the driver shows as a reference. */
+static const char *pointer_type(struct lowering *l, const char *model) {
+    if (!l->unit->options->for_debugger) return arena_format(l->arena, "__typeof__(%s) *", model);
+    struct token *at = l->at;
+    l->at = arena_new(l->arena, struct token);
+    *l->at = (struct token){.file = at->file, .line = POOLED_TYPE_LINE};
+    const char *name = arena_format(l->arena, "coax__pooled_%u ", ++l->next_id);
+    generate(l, "typedef __typeof__($s) *$s;\n", model, name);
+    l->at = at;
+    return name;
+}
+
+/* An object in a slot has no variable, so it is given one to be looked at. */
+static void name_slot(struct lowering *l, struct symbol *symbol) {
+    const char *model = model_of(symbol);
+    const char *type = pointer_type(l, model);
+    struct symbol *alias = new_temporary(l, "alias", &type_pointer);
+    alias->spelling = arena_format(l->arena, "%s__coax_0", symbol->spelling);
+    /* Frames must not grow with the number of slots. */
+    alias->variable->is_kept = symbol->slot_index < LONG_LIVED_MAX;
+    generate(l, "$s$w = (void *)&$r;\n", type, alias, symbol);
+}
+
 void move_to_storage(struct lowering *l, struct symbol *symbol, const char *source) {
     const char *model = model_of(symbol);
     if (symbol->storage == STORAGE_COPY) {
         generate(l, "__auto_type $w = $s;\n", symbol, source ? source : model);
         return;
     }
+    generate_fact(l, symbol->storage == STORAGE_SLOT ? "slot" : "pooled",
+                  symbol->name ? symbol->name->text : "", NULL, model);
+    if (symbol->storage == STORAGE_SLOT && l->unit->options->keeps_locals) name_slot(l, symbol);
     if (symbol->storage == STORAGE_STABLE) {
-        generate(l, "__typeof__($s) *$w = coax__take$s(coax__cx, sizeof($s), __alignof__($s));\n",
-                 model, symbol, pool_suffix(l), model, model);
+        generate(l, "$s$w = coax__take$s(coax__cx, sizeof($s), __alignof__($s));\n",
+                 pointer_type(l, model), symbol, pool_suffix(l), model, model);
         add_cleanup(l, (struct cleanup){.kind = CLEANUP_STORAGE, .symbol = symbol});
     }
     if (source)

@@ -37,8 +37,8 @@ static void hoist_await(struct lowering *l, struct node *node, bool wants_value)
     else if (user_of(node)->kind == NODE_CAST) generate(l, "(void)");
     copy_call(l, call, "coax__cx");
     const struct symbol *callee = named_symbol(call->u.call.callee);
-    generate_await(l, node->value)->result_is_spilled_size =
-        node->value && callee && callee->returns_spilled_size;
+    struct site *site = generate_await(l, node->value, call);
+    site->result_is_spilled_size = node->value && callee && callee->returns_spilled_size;
     if (!is_noreturn_call(call)) return;
     generate(l, "__builtin_unreachable();\n");
     flow_jump(l, NULL);

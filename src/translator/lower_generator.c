@@ -28,6 +28,7 @@ static struct symbol *begin_generator(struct lowering *l, struct node *call, con
     generate(l, "coax__generator *$w = coax__new_generator();\n__auto_type $s = ", self, model);
     copy_call(l, call, arena_format(l->arena, "%s, %s->cx", self->spelling, self->spelling));
     generate(l, ";\n");
+    generate_fact(l, "generator", direct_callee(call), "sizeof(coax__generator)", NULL);
     return self;
 }
 
@@ -50,7 +51,7 @@ void stop_generator(struct lowering *l, const struct cleanup *cleanup) {
         return;
     }
     generate(l, "coax__stop_async($r, coax__cx)", cleanup->symbol);
-    generate_await(l, NULL);
+    generate_await(l, NULL, NULL);
 }
 
 /* The place for each value. An async generator may fill it after a suspension. */
@@ -71,7 +72,7 @@ static struct symbol *generate_next(struct lowering *l, struct node *loop, struc
         return status;
     }
     generate(l, "int $n = coax__next_async($r, &$r, coax__cx)", status, self, item);
-    generate_await(l, status);
+    generate_await(l, status, NULL);
     return status;
 }
 

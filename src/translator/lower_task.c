@@ -7,6 +7,7 @@ void lower_scope(struct lowering *l, struct node *node) {
     l->at = node->first;
     if (node->u.scope.otherwise)
         generate(l, "int $w;\n", node->value = new_temporary(l, "expired", &type_int));
+    generate_fact(l, "scope", "", "sizeof(coax_scope)", NULL);
     struct parallel *parallel = NULL;
     switch (node->first->kind) {
     case TOKEN_CO_PARALLEL: parallel = enter_parallel(l, node); break;
@@ -104,6 +105,8 @@ static struct launched evaluate_operands(struct lowering *l, struct node *node) 
     if (launched.parts.result) hoist(l, launched.parts.result);
     hoist(l, launched.parts.call);
     l->at = node->first;
+    generate_fact(l, node->kind == NODE_TASK ? "task" : "spawn", direct_callee(launched.parts.call),
+                  "sizeof(coax__strand)", NULL);
     if (launched.parts.result)
         generate(l, "__auto_type $w = &($e);\n",
                  launched.place = new_temporary(l, "place", &type_pointer), launched.parts.result);
@@ -200,6 +203,7 @@ void lower_spawn(struct lowering *l, struct node *spawn) {
              "coax_scope *$n = coax__cx->scope;\ncoax__strand *$n = "
              "coax__cx->strand;\ncoax__cx->strand = 0;\n",
              scope, parent);
+    generate(l, "if ($n) coax__cx->spawner = $n;\n", parent, parent);
     generate_call(l, &launched, "coax__cx");
 
     generate(l, "if (!coax__cx->cursor) {\ncoax__cx->strand = $n;\n", parent);

@@ -37,6 +37,7 @@ struct site {
     enum site_kind kind;
     unsigned state;
     const struct token *token;
+    const char *callee;          /* what it awaits: "" through a pointer, NULL if no call */
     struct symbol *result;       /* receives the awaited value, or NULL */
     bool result_is_spilled_size; /* if the callee has suspended */
     VECTOR(struct symbol *) saved;
@@ -80,6 +81,9 @@ struct extent {
  * more than this many sites, and the rest live in slots. */
 enum { LONG_LIVED_MAX = 32 };
 
+/* For the same reason, a function keeps only this many variables for a debugger's sake. */
+enum { KEPT_MAX = 256 };
+
 /* An automatic object whose reads and writes are followed. */
 struct variable {
     struct symbol *symbol;
@@ -91,6 +95,7 @@ struct variable {
 
     bool is_saved, is_saved_after_entry, is_saved_before_declaration, has_held_address;
     bool is_crowded_out;
+    bool is_kept; /* for a debugger: saved wherever it is in scope */
 };
 
 struct lowered {
@@ -100,7 +105,12 @@ struct lowered {
     VECTOR(struct basic_block *) blocks;
     VECTOR(struct variable *) variables;
     bool names_itself; /* it refers to its coax__function record */
+    bool may_recur;    /* a task may hold several of its frames */
 };
+
+/* facts.c. `size` is a constant expression; `object`, unless NULL, gives an alignment too. */
+const char *fact_text(struct unit *unit, const struct function *function, const struct token *at,
+                      const char *kind, const char *name, const char *size, const char *object);
 
 /* What a function returns when it has no result to give, as it suspends. */
 const char *placeholder_result(const struct function *function);

@@ -58,7 +58,7 @@ struct lowering {
     struct symbol *result; /* holds a returned value while cleanups run */
     struct symbol *self;   /* a generator's state */
     bool returns_late;     /* through a cleanup, so `result` is needed */
-    unsigned next_id;
+    unsigned next_id, kept;
     unsigned shields;       /* that awaiting defers have entered */
     unsigned defer_depth;   /* of defers being lowered */
     unsigned flatten_depth; /* of statement expressions being flattened */
@@ -102,8 +102,13 @@ void generate(struct lowering *l, const char *format, ...);
 void generate_if(struct lowering *l, const bool *only_if, const char *format, ...);
 void generate_goto(struct lowering *l, struct label *label);
 void generate_label(struct lowering *l, struct label *label);
-/* Follows a call of an async function. */
-struct site *generate_await(struct lowering *l, struct symbol *result);
+/* Follows a call of an async function. `call` is NULL if it steps a generator. */
+struct site *generate_await(struct lowering *l, struct symbol *result, const struct node *call);
+/* As fact_text, if facts are wanted. */
+void generate_fact(struct lowering *l, const char *kind, const char *name, const char *size,
+                   const char *object);
+/* "" if the call goes through a pointer. */
+const char *direct_callee(const struct node *call);
 /* One that is no part of the flow graph. */
 struct site *add_site(struct lowering *l, enum site_kind kind, struct symbol *result);
 struct site *generate_site(struct lowering *l, enum site_kind kind, struct symbol *result);

@@ -38,7 +38,7 @@ static struct symbol *declare_function(struct parser *p, const struct specifiers
     symbol->declarations++;
     /* The real main is generated. */
     if (declarator->type->u.signature->style && is_one_of(symbol->name->text, "main"))
-        symbol->spelling = "coax__main";
+        symbol->spelling = "main__coax_body";
 
     return symbol;
 }

@@ -4,7 +4,7 @@
 
 static void rename_symbol(struct unit *unit, struct symbol *symbol) {
     if (symbol->has_linkage || symbol->spelling != symbol->name->text) return;
-    symbol->spelling = arena_format(&unit->arena, "%s__%u", symbol->spelling, ++unit->next_id);
+    symbol->spelling = arena_format(&unit->arena, "%s__coax_%u", symbol->spelling, ++unit->next_id);
 }
 
 /* The block of a hoisted statement expression loses its braces. */

@@ -10,9 +10,16 @@ struct translate_options {
     const char *name;       /* for text that comes before the first linemarker */
     const char *stdin_path; /* where the source named "<stdin>" can be read again, or NULL */
     bool for_reading;       /* lay the output out for people, without linemarkers */
+    bool for_debugger;      /* name and type variables for driver/debug_info.c */
+    bool keeps_locals;      /* save those that are in scope, not only those that are live */
+    bool one_copy;          /* of each function, whatever the optimization */
+    bool states_facts;      /* see facts.c */
     bool color;
     bool no_warnings, warnings_are_errors;
 };
+
+/* A pointer that stands for a pooled object has a typedef on this line, which no real file has. */
+enum { POOLED_TYPE_LINE = 8372384 };
 
 enum translate_result {
     TRANSLATE_OK,

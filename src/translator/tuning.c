@@ -17,6 +17,7 @@ static size_t count_working_nodes(const struct node *node) {
 
 static bool is_worth_tuning(struct unit *unit, const struct function *function) {
     static const char marker[] = "coax__optimize_for_speed";
+    if (unit->options->one_copy) return false;
     /* All files that have a C99 inline definition must agree on how its external one is resumed. */
     if (function->specifiers->is_inline && !function->symbol->is_static) return false;
     return intern(unit, marker, strlen(marker))->occurrences && !function->has_single_copy_parts &&

@@ -1,6 +1,8 @@
 #include "build.h"
 
+#include "debug_info.h"
 #include "editor_view.h"
+#include "frame_report.h"
 #include "outputs.h"
 #include "scratch.h"
 #include "stages.h"
@@ -67,6 +69,9 @@ static int compile(struct source *source, struct outcome preprocessed) {
     struct outcome compiled = compile_beside_original(source, &original_is_silent);
     int status =
         original_is_silent && is_silent(compiled) ? EXIT_SUCCESS : review(source, compiled);
+    if (!status) status = check_frames(*source);
+    if (!status && writes_file && command_last(source->command, "-g*"))
+        debug_info_restore_names(source->product);
     if (status && writes_file && file_is_regular(source->product)) remove(source->product);
     scratch_guard_output(NULL);
     return status;
@@ -88,7 +93,7 @@ static int emit(const char *path, struct file_text text) {
 
 static int translate_and_compile(struct source *source, struct outcome preprocessed) {
     if (preprocessed.status) return explain_failure(source, preprocessed);
-    struct outcome translated = stage_translate(source);
+    struct outcome translated = stage_translate(source, false);
     if (translated.status == TRANSLATE_BAD_C) return explain_failure(source, translated);
     if (process_show(translated) != TRANSLATE_OK) return EXIT_FAILURE;
     if (source->command->goal == GOAL_EMIT_C)

@@ -27,6 +27,7 @@ static const struct rule {
      "--include-directory --include-directory=* --define-macro --define-macro=*"},
     {STAGE_PREPROCESS, 0, "-MD -MMD -MP -MG"},
     {STAGE_PREPROCESS, 1, "-MF* -MT* -MQ*"},
+    {NO_STAGE, 0, "--report-frames -Wasync-frame-larger-than=*"},
     /* These would change the form of the preprocessed text. */
     {NO_STAGE, 0, "-P -C -CC -dM -dD -dN -dI -dU -fdirectives-only -fpch-preprocess"},
     /* These write or read files that describe the real code. */

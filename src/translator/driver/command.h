@@ -48,6 +48,7 @@ struct command {
     enum goal goal;
     const char *output;     /* or NULL */
     const char *stdin_copy; /* of an input that can be read only once, or NULL */
+    struct facts *facts;    /* for --report-frames: of the files so far, or NULL */
     bool uses_clang;        /* known once a file has been preprocessed */
 };
 

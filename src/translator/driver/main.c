@@ -1,6 +1,7 @@
 /* coaxcc, a drop-in for cc. Each C file that includes coax.h is built on its own; then the compiler
  * gets what is left of the user's command. */
 #include "build.h"
+#include "frame_report.h"
 #include "installation.h"
 #include "interrupt.h"
 #include "process.h"
@@ -22,6 +23,9 @@ static const char usage[] =
     "Compiles C that uses <coax.h>, and links coax's runtime. Takes every option of cc, and:\n"
     "\n"
     "  --emit-c           Print the translated C, or write it to the file named by -o.\n"
+    "  --report-frames    Also print what each async function's frame holds, and its size.\n"
+    "  -Wasync-frame-larger-than=BYTES\n"
+    "                     Warn of an async function that holds more while it is suspended.\n"
     "  --launch COMPILER  As the first option: use this compiler. For build systems that\n"
     "                     put a launcher before the compiler's command line.\n"
     "  --help             Print this text.\n"
@@ -127,7 +131,7 @@ static struct words remaining_arguments(const struct command *command) {
     const char *language = "none";
     for (size_t i = 0; i < command->argument_count; i++) {
         const struct argument *argument = &command->arguments[i];
-        if (installation_has_client(argument)) continue;
+        if (installation_has_client(argument) || is_frame_option(argument)) continue;
         words_extend(&words, argument->words, argument->word_count);
         if (argument->kind == ARGUMENT_OPTION || argument->kind == ARGUMENT_DONE) continue;
         if (strcmp(argument->language, language) != 0) WORDS_ADD(&words, "-x", argument->language);
@@ -165,6 +169,7 @@ static int drive(void *data) {
     if (command->goal == GOAL_EMIT_C && !c_inputs) driver_fail("--emit-c needs a C file");
 
     int status = command->goal <= GOAL_EMIT_C ? build_inputs(command) : EXIT_SUCCESS;
+    if (!status && command_last(command, "--report-frames")) report_frames(command->facts);
     if (command->goal == GOAL_EMIT_C || (status && command->goal == GOAL_LINK)) return status;
     if (c_inputs && count_inputs(command, ARGUMENT_DONE) == command->input_count) return status;
     status |= run_remaining(command, count_c_inputs(command) < c_inputs);

@@ -64,19 +64,34 @@ struct outcome stage_preprocess(struct source *source) {
     return command_last(command, "-Wp,-M*") ? run_preprocessor(source) : outcome;
 }
 
-struct outcome stage_translate(struct source *source) {
+static bool wants_debugger(const struct command *command) {
+    return command_enables(command, "-g -g2 -g3 -ggdb -ggdb2 -ggdb3 -gdwarf*",
+                           "-g0 -g1 -ggdb0 -ggdb1 -gline-tables-only -gmlt");
+}
+
+static bool optimizes(const struct command *command) {
+    return command_last(command, "-O*") != command_last(command, "-O0 -Og");
+}
+
+struct outcome stage_translate(struct source *source, bool states_facts) {
     const struct command *command = source->command;
     const char *path = source->input->path;
     struct translate_options options = {
+        .for_debugger = wants_debugger(command) && command->goal != GOAL_EMIT_C,
+        .keeps_locals = wants_debugger(command) && !optimizes(command),
+        .one_copy = states_facts || command_last(command, "--coverage -coverage -ftest-coverage") ||
+                    command_enables(command, "-Og", "-O -O1 -O2 -O3 -Ofast"),
+        .states_facts = states_facts,
         .name = strcmp(path, "-") == 0 ? "<stdin>" : path,
         .stdin_path = command->stdin_copy,
-        .for_reading = command->goal == GOAL_EMIT_C,
+        .for_reading = command->goal == GOAL_EMIT_C && !states_facts,
         .color = wants_color(command),
         .no_warnings = command_last(command, "-w"),
         .warnings_are_errors = command_enables(command, "-Werror", "-Wno-error"),
     };
     /* Compilers name some of what they write after their input. */
-    source->translated_path = scratch_path(driver_format("%s.i", outputs_stem(source->input)));
+    source->translated_path = scratch_path(
+        driver_format("%s%s.i", outputs_stem(source->input), states_facts ? "-facts" : ""));
     const char *messages_path = scratch_path("messages");
     FILE *out = scratch_create(source->translated_path);
     FILE *messages = scratch_create(messages_path);
@@ -87,15 +102,30 @@ struct outcome stage_translate(struct source *source) {
     return (struct outcome){(int)result, file_read(messages_path)};
 }
 
-struct outcome stage_compile(const struct source *source, const char *extra_option) {
-    const struct command *command = source->command;
-    struct words words = options_for(command, STAGE_COMPILE);
-    outputs_name_side_files(command, source->input, &words);
+static struct words options_for_translated(const struct command *command, enum stage stage) {
+    struct words words = options_for(command, stage);
     /* clang preprocesses the text again, and from version 15 finds linemarkers pedantic. Lowering
      * adds braces. */
     if (command->uses_clang)
         WORDS_ADD(&words, "-Xclang", "-undef", "-Qunused-arguments", "-Wno-unknown-warning-option",
                   "-Wno-gnu-line-marker", "-fbracket-depth=4096");
+    return words;
+}
+
+struct outcome stage_measure(const struct source *source, const char *assembly_path) {
+    struct words words = options_for_translated(source->command, STAGE_DIAGNOSE);
+    WORDS_ADD(&words, "-O0", "-g0", "-w", "-fno-lto", "-S", source->translated_path, "-o",
+              assembly_path);
+    return process_end(process_begin(source->command, &words, NULL));
+}
+
+struct outcome stage_compile(const struct source *source, const char *extra_option) {
+    const struct command *command = source->command;
+    struct words words = options_for_translated(command, STAGE_COMPILE);
+    outputs_name_side_files(command, source->input, &words);
+    /* Crash traces read the line table. It does not change the code. */
+    if (!command_last(command, "-g -g0 -g1 -g2 -g3 -ggdb* -gdwarf* -gline-* -gmlt -gsplit-dwarf*"))
+        WORDS_ADD(&words, "-g1", "-gno-column-info");
     if (extra_option) words_add(&words, extra_option);
     WORDS_ADD(&words, goal_option(command), source->translated_path);
     if (source->product) WORDS_ADD(&words, "-o", source->product);

@@ -19,7 +19,10 @@ struct source {
 struct outcome stage_preprocess(struct source *source);
 
 /* Sets `translated_path`. The status is an enum translate_result. */
-struct outcome stage_translate(struct source *source);
+struct outcome stage_translate(struct source *source, bool states_facts);
+
+/* Compiles a translation that states facts, to assembly. */
+struct outcome stage_measure(const struct source *source, const char *assembly_path);
 
 /* Compiles the translated text to `product`. `extra_option` may be NULL. */
 struct outcome stage_compile(const struct source *source, const char *extra_option);
