@@ -19,6 +19,7 @@ set(COAX_DEFINITIONS "")
 include(cmake/packages.cmake)
 include(cmake/liburing.cmake)
 include(cmake/cares.cmake)
+include(cmake/backtrace.cmake)
 
 set(sanitizers -fsanitize=address,undefined)
 if(COAX_SANITIZE STREQUAL thread)
@@ -41,7 +42,8 @@ include(cmake/coaxcc.cmake)
 include(cmake/coax-translate.cmake)
 
 file(GLOB COAX_LIBRARY_SOURCES CONFIGURE_DEPENDS
-    src/runtime/*.c src/platform/*.c src/backend/*.c src/io/*.c src/sync/*.c src/thread/*.c)
+    src/runtime/*.c src/platform/*.c src/backend/*.c src/io/*.c src/sync/*.c src/thread/*.c
+    src/debug/*.c)
 list(APPEND COAX_LIBRARY_SOURCES "${PROJECT_SOURCE_DIR}/src/dns/resolve.c" "${COAX_LOOKUP_SOURCE}")
 if(NOT COAX__HAS_URING IN_LIST COAX_DEFINITIONS)
     list(FILTER COAX_LIBRARY_SOURCES EXCLUDE REGEX "/uring\\.c$")

@@ -6,6 +6,7 @@
 
 #include <coax/await.h>
 #include <coax/clock.h>
+#include <coax/crash.h>
 #include <coax/error.h>
 #include <coax/generator.h>
 #include <coax/memory.h>

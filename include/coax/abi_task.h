@@ -144,6 +144,8 @@ typedef struct coax__ending {
     uint8_t from_type, to_type, stores_result, fails_fast;
 } coax__ending;
 
+enum { COAX__MAIN_ENDING = 1 }; /* the state of the one ending that no spawn made */
+
 coax__resume_function coax__child_ended;
 
 /* Makes a task of the child that has just suspended and goes back to its parent. If the child only

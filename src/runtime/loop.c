@@ -6,6 +6,8 @@
 
 enum { FIRST_SCRATCH_SIZE = 128 };
 
+void (*coax__on_new_loop)(void);
+
 struct coax__loop *coax__create_loop(void) {
     struct coax__loop *loop = coax__allocate(sizeof *loop, COAX__POOLED_ALIGNMENT_MAX);
     __builtin_memset(loop, 0, offsetof(struct coax__loop, timers.slots));
@@ -16,6 +18,8 @@ struct coax__loop *coax__create_loop(void) {
     coax__grow_scratch(&loop->cx, FIRST_SCRATCH_SIZE);
     coax__thread_loop = loop;
     coax__watch_thread_exit();
+    void (*hook)(void) = __atomic_load_n(&coax__on_new_loop, __ATOMIC_RELAXED);
+    if (hook) hook();
     return loop;
 }
 

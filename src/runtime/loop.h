@@ -48,12 +48,15 @@ struct coax__loop {
     coax_scope between_tasks;    /* never cancelled, and has no children */
     coax_scope detached;         /* a root that no coax_run waits for; set up at its first child */
     const int *offloaded_status; /* atomic; on a pool thread, that of the block which it runs */
+    const coax__strand *offloaded_task; /* and whose block that is */
     coax_task *captured;
     struct coax__pool pool;
     struct coax__wheel timers;
 };
 
 struct coax__loop *coax__create_loop(void);
+
+extern void (*coax__on_new_loop)(void); /* atomic; NULL, or called on the loop's thread */
 
 /* This thread's loop, made at the first call. */
 static inline struct coax__loop *coax__this_loop(void) {

@@ -12,11 +12,6 @@
 
 enum { RUN_SIZE_MAX = 32 * 1024 };
 
-struct guest {
-    coax_scope scope;
-    struct coax__migrant *migrant;
-};
-
 static size_t size_with(size_t children_size) {
     return offsetof(struct coax__migrant, child) + children_size;
 }
@@ -138,18 +133,18 @@ void coax__start_for_migrant(struct coax__migrant *migrant, coax_scope *scope, c
 }
 
 static char *see_guest_off(coax__context *cx, char *frame, coax__word value) {
-    struct guest *guest = (struct guest *)cx->scope;
+    struct coax__guest *guest = (struct coax__guest *)cx->scope;
     struct coax__migrant *migrant = guest->migrant;
     coax__child_ended(cx, frame, value);
     migrant->guest_scope = NULL;
-    coax__give(cx, guest, sizeof *guest, _Alignof(struct guest));
+    coax__give(cx, guest, sizeof *guest, _Alignof(struct coax__guest));
     coax__send(migrant->home, &migrant->ended);
     return NULL;
 }
 
 void coax__host_migrant(struct coax__loop *host, struct coax__migrant *migrant) {
     const coax_scope *scope = migrant->child.scope;
-    struct guest *guest = coax__take(&host->cx, sizeof *guest, _Alignof(struct guest));
+    struct coax__guest *guest = coax__take(&host->cx, sizeof *guest, _Alignof(struct coax__guest));
     coax__init_scope(&guest->scope, COAX__GUEST_SCOPE, &host->ready);
     guest->scope.origin = coax__origin_of(scope);
     /* Relaxed: a cancellation that came before the spawn was published with the child, and a later

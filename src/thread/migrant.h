@@ -34,6 +34,12 @@ struct coax__migrant {
     _Alignas(coax__word) coax__child child; /* a copy of the first; the rest follows */
 };
 
+/* The root scope in which a host runs it. */
+struct coax__guest {
+    coax_scope scope;
+    struct coax__migrant *migrant;
+};
+
 /* Names the tree of tasks that the scope is in, on whichever threads they run. */
 static inline const void *coax__origin_of(const coax_scope *scope) {
     return scope->origin ? scope->origin : scope->queue;

@@ -43,12 +43,14 @@ static void run_block(struct coax__blocking_job *out) {
     struct coax__loop *loop = coax__this_loop();
     coax__strand stand_in;
     loop->offloaded_status = &job->status;
+    loop->offloaded_task = job->strand;
     loop->cx.strand = &stand_in;
     errno = job->saved_errno;
     coax__site_of(job->frame)->resume(&loop->cx, job->frame, 0);
     loop->cx.cursor = NULL;
     loop->cx.strand = NULL;
     loop->offloaded_status = NULL;
+    loop->offloaded_task = NULL;
     job->trip.back.deliver = come_home;
     coax__send(job->home, &job->trip.back);
 }

@@ -215,18 +215,20 @@ static void write_step_function(struct writer *w, const struct function *functio
 static void write_main(struct writer *w, const struct function *function) {
     static const char *const arguments[] = {"", "argc, ", "argc, (void *)argv, ",
                                             "argc, (void *)argv, (void *)envp, "};
+    static const char tracer[] = "coax_trace_crashes"; /* not every target declares it */
+    bool has_traces = intern(w->unit, tracer, sizeof tracer - 1)->occurrences;
     size_t count = function->signature->parameters.count;
     write_format(
         w, function->name,
         "\n%sint main(int argc, char **argv%s) {\n"
-        "static const coax__ending ending = {{coax__child_ended, &main__coax_function, %u, 0, 0}, "
-        "0, sizeof(int), COAX__INT, COAX__INT, 1, 0};\n"
-        "int result = 0;\n"
+        "static const coax__ending ending = {{coax__child_ended, &main__coax_function, %u, "
+        "COAX__MAIN_ENDING, 0}, 0, sizeof(int), COAX__INT, COAX__INT, 1, 0};\n"
+        "int result = 0;\n%s"
         "main__coax_body(%s&coax__capturing);\n"
         "return coax__run_main(coax__captured_task(&ending, &result), &result, argc ? argv[0] : "
         "\"coax\");\n"
         "}\n",
-        uncounted(w), count > 2 ? ", char **envp" : "", function->name->line, arguments[count < 3 ? count : 3]);
+        uncounted(w), count > 2 ? ", char **envp" : "", function->name->line, has_traces ? "coax_trace_crashes();\n" : "", arguments[count < 3 ? count : 3]);
 }
 
 static void write_forward_declarations(struct writer *w, const struct function *function) {
@@ -236,8 +238,9 @@ static void write_forward_declarations(struct writer *w, const struct function *
         write_format(
             w, at,
             "\nstatic const char %s__coax_name[] = \"%s\";\n"
-            "static const coax__function %s__coax_function = {&coax__abi_1, %s__coax_name, %s};\n",
-            name, name, name, name, at->file->quoted_name);
+            "static const coax__function %s__coax_function = {&coax__abi_1, %s__coax_name, "
+"__builtin_FILE()};\n",
+            name, name, name, name);
     if (!function->lowered->sites.count) return;
     if (is_async(function))
         write_format(w, at, "static __inline__ coax__resume_function %s__coax_resume;\n", name);

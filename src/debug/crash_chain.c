@@ -1,0 +1,183 @@
+/* The running task's logical chain has three parts. Calls made since it was last resumed are on the
+ * native stack, down to a function named f__coax_resume. The callers of f are in the task's saved
+ * frames. The last of those names a spawn, and the chain goes on in the task that made it. */
+#include "debug/crash.h"
+#include "thread/migrant.h"
+
+#include <string.h>
+
+enum { ANCESTORS_MAX = 10000 }; /* against corrupt memory */
+
+/* Where the chain goes on. */
+struct position {
+    const coax__strand *task;
+    const char *frame; /* NULL at the end */
+    const coax_scope *scope;
+};
+
+static bool is_ending(const char *frame) { return !coax__site_of(frame)->frame_size; }
+
+static const char *caller_of(const char *frame) { return frame + coax__site_of(frame)->frame_size; }
+
+/* The function's first frame, unless `preferred` is one of its frames too; or NULL. */
+static const char *find_frame(const coax__strand *task, const char *symbol, const char *preferred) {
+    const char *found = NULL;
+    for (const char *frame = task ? task->frame : NULL; frame && !is_ending(frame);
+         frame = caller_of(frame))
+        if ((!found || frame == preferred) &&
+            coax__belongs_to(symbol, coax__site_of(frame)->function->name))
+            found = frame;
+    return found;
+}
+
+static bool is_internal(const char *name) { return name && strncmp(name, "coax__", 6) == 0; }
+
+static bool is_resume_function(const char *symbol) {
+    const char *suffix = symbol ? strstr(symbol, "__coax_resume") : NULL;
+    return suffix && suffix[strlen("__coax_resume")] != 'd';
+}
+
+struct native_walk {
+    const struct coax__loop *loop;
+    struct position next;
+    const char *spawner; /* if not NULL, the chain begins after its outermost call */
+    size_t seen, skipped;
+    bool prints;
+};
+
+static bool visit_native(void *data, struct coax__place place) {
+    struct native_walk *walk = data;
+    if (!is_resume_function(place.function)) {
+        bool is_shown = !walk->seen || !is_internal(place.function);
+        walk->seen++;
+        if (!walk->prints && coax__belongs_to(place.function, walk->spawner))
+            walk->skipped = walk->seen;
+        if (walk->prints && is_shown && walk->seen > walk->skipped) coax__print_place(place);
+        return false;
+    }
+    if (!walk->next.task) return false;
+    /* An offloaded function has left its callers at home. */
+    if (!walk->loop->cx.scope) return true;
+    const char *frame = find_frame(walk->next.task, place.function, walk->loop->cx.resumed);
+    if (frame) walk->next.frame = caller_of(frame);
+    return frame != NULL;
+}
+
+static void walk_native(const struct coax__snapshot *thread, struct native_walk *walk) {
+    walk->seen = 0;
+    for (size_t i = 0; i < thread->count; i++)
+        if (coax__visit_places(thread->addresses[i], visit_native, walk)) return;
+}
+
+static struct position running_task(const struct coax__loop *loop) {
+    if (!loop) return (struct position){0};
+    const coax__context *cx = &loop->cx;
+    if (!cx->scope) return (struct position){.task = loop->offloaded_task};
+    const coax__strand *task = cx->strand && cx->strand->frame ? cx->strand : cx->spawner;
+    return (struct position){task, NULL, cx->scope};
+}
+
+static struct position print_native(const struct coax__snapshot *thread, const char *spawner) {
+    struct native_walk walk = {thread->loop, running_task(thread->loop), spawner, 0, 0, false};
+    if (spawner) walk_native(thread, &walk);
+    if (spawner && !walk.skipped) return (struct position){0};
+    walk.prints = true;
+    walk_native(thread, &walk);
+    const coax__strand *task = walk.next.task;
+    if (!task || thread->loop->cx.scope) return walk.next;
+    coax__stop_thread(task->scope->queue);
+    return (struct position){task, task->frame, task->scope};
+}
+
+/* Returns the task's ending. */
+static const coax__site *print_saved(const char *frame) {
+    for (;; frame = caller_of(frame)) {
+        const coax__site *site = coax__site_of(frame);
+        const coax__function *function = site->function;
+        bool starts_main = is_ending(frame) && site->state == COAX__MAIN_ENDING;
+        if (!is_internal(function->name) && !starts_main)
+            coax__print_place((struct coax__place){function->name, function->file, site->line, 0,
+                                                   is_ending(frame)});
+        if (is_ending(frame)) return site;
+    }
+}
+
+/* No task points to its parent. That is one which is in a scope around the child, or further in,
+ * and has a frame of the spawning function. */
+struct search {
+    const coax__strand *child;
+    const char *spawner;
+    const coax_scope *searched;
+};
+
+static bool is_parent(const struct search *search, const coax__strand *task) {
+    return task && task != search->child && find_frame(task, search->spawner, NULL);
+}
+
+static const coax__strand *search_waiting(const struct search *search, const coax_scope *scope) {
+    if (scope == search->searched) return NULL;
+    if (is_parent(search, scope->joiner)) return scope->joiner;
+    for (coax__link *link = scope->waits.next; link != &scope->waits; link = link->next) {
+        const coax__strand *task = COAX__CONTAINER(link, coax__strand, in_scope);
+        if (is_parent(search, task)) return task;
+    }
+    for (coax__link *link = scope->inner_scopes.next; link != &scope->inner_scopes;
+         link = link->next) {
+        const coax__strand *task =
+            search_waiting(search, COAX__CONTAINER(link, coax_scope, in_parent));
+        if (task) return task;
+    }
+    return NULL;
+}
+
+static const coax__strand *search_ready(const struct search *search, const coax_scope *scope) {
+    for (const coax__link *link = scope->queue->head; link; link = link->next) {
+        const coax__strand *task = (const coax__strand *)link;
+        const coax_scope *around = task->scope;
+        while (around && around != scope) around = around->parent;
+        if (around && is_parent(search, task)) return task;
+    }
+    return NULL;
+}
+
+static struct position find_parent(struct position child, const char *spawner) {
+    struct search search = {child.task, spawner, NULL};
+    for (const coax_scope *scope = child.scope; scope; scope = scope->parent) {
+        const coax__strand *task = search_waiting(&search, scope);
+        if (!task) task = search_ready(&search, scope);
+        if (task)
+            return (struct position){task, caller_of(find_frame(task, spawner, NULL)),
+                                     scope->parent};
+        search.searched = scope;
+    }
+    return (struct position){0};
+}
+
+static const struct coax__migrant *migrant_ending_in(struct position at, const coax__site *ending) {
+    const coax_scope *root = at.scope;
+    while (root && root->parent) root = root->parent;
+    if (!root || root->kind != COAX__GUEST_SCOPE) return NULL;
+    const struct coax__migrant *migrant = ((const struct coax__guest *)root)->migrant;
+    return ending == &migrant->guest_ending.site ? migrant : NULL;
+}
+
+static struct position follow_spawn(struct position at, const coax__site *ending) {
+    const char *spawner = ending->function->name;
+    const struct coax__migrant *migrant = migrant_ending_in(at, ending);
+    if (!migrant) return find_parent(at, spawner);
+    const struct coax__snapshot *home = coax__stop_thread(&migrant->home->ready);
+    struct position parent = find_parent((struct position){.scope = migrant->group}, spawner);
+    return parent.frame || !home ? parent : print_native(home, spawner);
+}
+
+void coax__print_chain(const struct coax__snapshot *snapshot) {
+    struct position at = print_native(snapshot, NULL);
+    /* Without symbols nothing says how far the task has come since it was resumed. */
+    if (at.task && !at.frame && snapshot->loop->cx.strand) {
+        coax__finish_places();
+        coax__print_crash_line("the task was last resumed");
+        at.frame = at.task->frame;
+    }
+    for (int ancestors = 0; at.frame && ancestors < ANCESTORS_MAX; ancestors++)
+        at = follow_spawn(at, print_saved(at.frame));
+}
