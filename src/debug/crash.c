@@ -1,4 +1,5 @@
-/* The handler. It only adds a trace: the process then dies of the same signal, at the same place. */
+/* The handler. It only adds a trace: the process then dies of the same signal, at the same place.
+ */
 #define _GNU_SOURCE
 #include "debug/crash.h"
 

@@ -24,7 +24,8 @@ struct coax__place {
 /* Gives the thread a stack for the handler, and lets it be stopped. */
 void coax__guard_thread(void);
 void coax__take_snapshot(struct coax__snapshot *snapshot);
-/* Stops the thread that runs this queue, for good. Returns NULL if it is unknown or does not stop. */
+/* Stops the thread that runs this queue, for good. Returns NULL if it is unknown or does not stop.
+ */
 const struct coax__snapshot *coax__stop_thread(const coax__queue *queue);
 
 /* crash_symbols.c */

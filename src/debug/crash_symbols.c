@@ -40,7 +40,8 @@ static int on_line(void *data, uintptr_t address, const char *file, int line, co
     struct lookup *lookup = data;
     if (!file) return 0;
     lookup->has_line = true;
-    struct coax__place place = {name ? name : lookup->bare.function, file, (unsigned)line, 0, false};
+    struct coax__place place = {name ? name : lookup->bare.function, file, (unsigned)line, 0,
+                                false};
     return lookup->is_done = lookup->visit(lookup->data, place);
 }
 

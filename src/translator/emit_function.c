@@ -196,9 +196,9 @@ static void write_resume_function(struct writer *w, const struct function *funct
 }
 
 static void write_step_header(struct writer *w, const struct function *function) {
-    write_format(w, function->name,
-                 "%sstatic __inline__ void %s__coax_step(coax__generator *coax__self%s)",
-                 uncounted(w), name_of(function), is_async(function) ? ", coax__context *coax__cx" : "");
+    write_format(
+        w, function->name, "%sstatic __inline__ void %s__coax_step(coax__generator *coax__self%s)",
+        uncounted(w), name_of(function), is_async(function) ? ", coax__context *coax__cx" : "");
 }
 
 static void write_step_function(struct writer *w, const struct function *function) {
@@ -228,7 +228,8 @@ static void write_main(struct writer *w, const struct function *function) {
         "return coax__run_main(coax__captured_task(&ending, &result), &result, argc ? argv[0] : "
         "\"coax\");\n"
         "}\n",
-        uncounted(w), count > 2 ? ", char **envp" : "", function->name->line, has_traces ? "coax_trace_crashes();\n" : "", arguments[count < 3 ? count : 3]);
+        uncounted(w), count > 2 ? ", char **envp" : "", function->name->line,
+        has_traces ? "coax_trace_crashes();\n" : "", arguments[count < 3 ? count : 3]);
 }
 
 static void write_forward_declarations(struct writer *w, const struct function *function) {
@@ -239,7 +240,7 @@ static void write_forward_declarations(struct writer *w, const struct function *
             w, at,
             "\nstatic const char %s__coax_name[] = \"%s\";\n"
             "static const coax__function %s__coax_function = {&coax__abi_1, %s__coax_name, "
-"__builtin_FILE()};\n",
+            "__builtin_FILE()};\n",
             name, name, name, name);
     if (!function->lowered->sites.count) return;
     if (is_async(function))

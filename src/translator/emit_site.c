@@ -167,7 +167,8 @@ static void state_facts(struct writer *w, const struct function *function,
         const struct symbol *symbol = site->saved.items[i];
         const char *kind = symbol->storage == STORAGE_STABLE ? "pointer" : "variable";
         const char *name = symbol->name ? symbol->name->text : "";
-        write_generated(w, at, fact_text(w->unit, function, at, kind, name, NULL, symbol->spelling));
+        write_generated(w, at,
+                        fact_text(w->unit, function, at, kind, name, NULL, symbol->spelling));
     }
 }
 

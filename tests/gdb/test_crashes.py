@@ -1,0 +1,82 @@
+"""A crash prints the logical chain, without -g, and then kills as it would have."""
+import re
+import signal
+
+from marks import HERE, marked_lines
+from sandbox import Sandbox
+
+LINES = marked_lines("crashes.c")
+FUNCTIONS = {"offload": "offloading", "recursion": "unwinding", "spawn": "parent"}
+CHAINS = {
+    "fresh": "leaf middle child:fresh",
+    "resumed": "leaf middle child:resumed",
+    "recursive": "unwinding recursion child:recursive",
+    "offloaded": "offload child:offloaded",
+    "worker": "leaf middle stolen parallel child:worker",
+    "evicted": "leaf middle stolen parallel child:evicted",
+}
+WAYS = {"null": signal.SIGSEGV, "assert": signal.SIGABRT, "overflow": signal.SIGSEGV,
+        "call": signal.SIGSEGV}
+
+
+def place(word):
+    function, _, mark = word.rpartition(":")
+    return function or FUNCTIONS.get(mark, mark), str(LINES[mark])
+
+
+class Crashes(Sandbox):
+    def crash(self, *arguments, **environment):
+        return self.attempt("sh", "-c", 'ulimit -c 0; ulimit -s 1024; exec ./a.out "$@"', "sh",
+                            *arguments, **environment)
+
+    def check_chains(self, compiler, level):
+        self.coaxcc(level, str(HERE / "crashes.c"), COAX_CC=compiler)
+        cases = [("null", where) for where in CHAINS]
+        cases += [("assert", "resumed"), ("call", "fresh")]
+        cases += [("overflow", where) for where in ("fresh", "offloaded", "worker")]
+        for how, where in cases:
+            with self.subTest(how=how, where=where):
+                done = self.crash(how, where)
+                self.assertEqual(-WAYS[how], done.returncode, done.stderr)
+                shown = re.findall(r"(\w+) \(\S*crashes\.c:(\d+)\)", done.stderr)
+                # A function that gcc has split in two is shown twice.
+                shown = [each for before, each in zip([("", "")] + shown, shown)
+                         if each[0] not in ("fail", "overflow")
+                         and (before[0], each[0]) != ("stolen", "stolen")]
+                wanted = [place(word) for word in f"{CHAINS[where]} spawn main".split()]
+                self.assertEqual(wanted, shown, done.stderr)
+                self.assertIn(f"crashes.c:{LINES[how]})", done.stderr)
+                if where == "recursive":
+                    self.assertIn("... 1 more of the same", done.stderr)
+
+    def test_gcc_unoptimized(self):
+        self.check_chains("gcc", "-O0")
+
+    def test_gcc_optimized(self):
+        self.check_chains("gcc", "-O2")
+
+    def test_clang_unoptimized(self):
+        self.check_chains("clang", "-O0")
+
+    def test_clang_optimized(self):
+        self.check_chains("clang", "-O2")
+
+    def test_a_stripped_program_shows_saved_frames_and_an_own_handler_wins(self):
+        self.coaxcc("-O2", "-s", str(HERE / "crashes.c"))
+        trace = self.crash("null", "resumed").stderr
+        self.assertRegex(trace, rf"(?s)a\.out\+0x.*last resumed.*in main .*:{LINES['main']}\)")
+        done = self.crash("null", "resumed", OWN_HANDLER="1")
+        self.assertEqual((signal.SIGSEGV, ""), (done.returncode, done.stderr))
+
+    def test_a_plain_main_opts_in(self):
+        self.write("a.c", """#include <coax.h>
+            #include <stdlib.h>
+            static co_async void doomed(void) { co_await coax_reschedule(); abort(); }
+            int main(int argc, char **argv) {
+                if (argc > 1) coax_trace_crashes();
+                return coax_run(co_task(doomed()));
+            }""")
+        self.coaxcc("a.c")
+        self.assertEqual("", self.crash().stderr)
+        self.assertRegex(self.crash("on").stderr,
+                         r"in doomed \(.*a\.c:3\)\n  started by main \(a\.c:6\)\n$")
