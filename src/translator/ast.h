@@ -67,6 +67,7 @@ struct symbol {
     bool is_declared_as_type;      /* that declaration was made a typedef */
     struct slots *slots;           /* the table that it is in */
     unsigned slot_index;
+    struct symbol *slot_alias; /* points to it, for a debugger; or NULL */
     struct variable *variable; /* while its function is lowered */
     struct label *label;
 };

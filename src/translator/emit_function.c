@@ -163,11 +163,6 @@ static void write_resuming_call(struct writer *w, const struct function *functio
     write_generated(w, at, ";\n");
 }
 
-/* Keeps a generated function out of coverage reports. */
-static const char *uncounted(const struct writer *w) {
-    return w->unit->options->one_copy ? "__attribute__((__no_profile_instrument_function__)) " : "";
-}
-
 static void write_resume_function(struct writer *w, const struct function *function) {
     const struct token *at = function->name;
     bool has_value = function->result->kind != TYPE_VOID && !is_generator(function);
@@ -175,9 +170,9 @@ static void write_resume_function(struct writer *w, const struct function *funct
         has_value ? "coax__value = coax__pack(coax__cx, &coax__returned, sizeof coax__returned);\n"
                   : "";
     write_format(w, at,
-                 "\n%sstatic __inline__ char *%s__coax_resume(coax__context *coax__cx, char "
+                 "\nstatic __inline__ char *%s__coax_resume(coax__context *coax__cx, char "
                  "*coax__frame, coax__word coax__value) {\n",
-                 uncounted(w), name_of(function));
+                 name_of(function));
     /* Otherwise a crash trace can tell the frame by its function. */
     if (function->lowered->may_recur) write_generated(w, at, "coax__cx->resumed = coax__frame;\n");
     if (needs_resumed_copy(function))
@@ -196,9 +191,9 @@ static void write_resume_function(struct writer *w, const struct function *funct
 }
 
 static void write_step_header(struct writer *w, const struct function *function) {
-    write_format(
-        w, function->name, "%sstatic __inline__ void %s__coax_step(coax__generator *coax__self%s)",
-        uncounted(w), name_of(function), is_async(function) ? ", coax__context *coax__cx" : "");
+    write_format(w, function->name,
+                 "static __inline__ void %s__coax_step(coax__generator *coax__self%s)",
+                 name_of(function), is_async(function) ? ", coax__context *coax__cx" : "");
 }
 
 static void write_step_function(struct writer *w, const struct function *function) {
@@ -220,7 +215,7 @@ static void write_main(struct writer *w, const struct function *function) {
     size_t count = function->signature->parameters.count;
     write_format(
         w, function->name,
-        "\n%sint main(int argc, char **argv%s) {\n"
+        "\nint main(int argc, char **argv%s) {\n"
         "static const coax__ending ending = {{coax__child_ended, &main__coax_function, %u, "
         "COAX__MAIN_ENDING, 0}, 0, sizeof(int), COAX__INT, COAX__INT, 1, 0};\n"
         "int result = 0;\n%s"
@@ -228,7 +223,7 @@ static void write_main(struct writer *w, const struct function *function) {
         "return coax__run_main(coax__captured_task(&ending, &result), &result, argc ? argv[0] : "
         "\"coax\");\n"
         "}\n",
-        uncounted(w), count > 2 ? ", char **envp" : "", function->name->line,
+        count > 2 ? ", char **envp" : "", function->name->line,
         has_traces ? "coax_trace_crashes();\n" : "", arguments[count < 3 ? count : 3]);
 }
 
@@ -250,6 +245,14 @@ static void write_forward_declarations(struct writer *w, const struct function *
     write_generated(w, at, ";\n");
 }
 
+static const struct token *somewhere_in_coax(struct unit *unit) {
+    static const char word[] = "coax__carry_on";
+    const struct name *name = intern(unit, word, sizeof word - 1);
+    const struct token *token = unit->tokens;
+    while (token->kind != TOKEN_END && token->name != name) token++;
+    return token->name ? token : NULL;
+}
+
 void emit_function(struct writer *w, struct function *function) {
     bool has_sites = function->lowered->sites.count;
     bool has_copy = needs_resumed_copy(function);
@@ -262,7 +265,10 @@ void emit_function(struct writer *w, struct function *function) {
     write_body(w, function, has_sites && !has_copy ? DOOR_CALL | DOOR_RESUME : DOOR_CALL);
 
     if (has_copy) write_resumed_copy(w, function);
+    /* Or coverage would count these for the line of the function's name. */
+    if (w->unit->options->one_copy) w->pinned = somewhere_in_coax(w->unit);
     if (has_sites && is_async(function)) write_resume_function(w, function);
     if (is_generator(function)) write_step_function(w, function);
     if (is_main) write_main(w, function);
+    w->pinned = NULL;
 }

@@ -44,13 +44,21 @@ static const char *pointer_type(struct lowering *l, const char *model) {
 
 /* An object in a slot has no variable, so it is given one to be looked at. */
 static void name_slot(struct lowering *l, struct symbol *symbol) {
-    const char *model = model_of(symbol);
-    const char *type = pointer_type(l, model);
-    struct symbol *alias = new_temporary(l, "alias", &type_pointer);
+    if (!symbol->name || l->slot_aliases.count == LONG_LIVED_MAX) return;
+    const char *type = pointer_type(l, model_of(symbol));
+    struct symbol *alias = symbol->slot_alias = new_temporary(l, "alias", &type_pointer);
     alias->spelling = arena_format(l->arena, "%s__coax_0", symbol->spelling);
-    /* Frames must not grow with the number of slots. */
-    alias->variable->is_kept = symbol->slot_index < LONG_LIVED_MAX;
+    alias->variable->is_kept = true;
+    vector_push(l->arena, &l->slot_aliases, symbol);
     generate(l, "$s$w = (void *)&$r;\n", type, alias, symbol);
+}
+
+void name_skipped_slots(struct lowering *l, const struct node *label) {
+    for (size_t i = 0; i < l->slot_aliases.count; i++) {
+        struct symbol *symbol = l->slot_aliases.items[i];
+        if (symbol->block && symbol->token < label->first && covers(symbol->block, label->first))
+            generate(l, "$w = (void *)&$r;\n", symbol->slot_alias, symbol);
+    }
 }
 
 void move_to_storage(struct lowering *l, struct symbol *symbol, const char *source) {

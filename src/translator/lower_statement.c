@@ -67,8 +67,9 @@ static void place_jump_target(struct lowering *l, struct node *node, struct labe
     label->block->is_jump_target = true;
     flow_place(l, label);
     copy_part(l, node, node->first, node->last);
-    if (!node->next || (node->next->kind != NODE_CASE && node->next->kind != NODE_LABEL))
-        generate(l, ";");
+    if (node->next && (node->next->kind == NODE_CASE || node->next->kind == NODE_LABEL)) return;
+    generate(l, ";");
+    name_skipped_slots(l, node);
 }
 
 static void lower_case(struct lowering *l, struct node *node) {

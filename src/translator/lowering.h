@@ -55,9 +55,10 @@ struct lowering {
     struct basic_block *block;
     struct region *region;
     struct extent whole;
-    struct symbol *result; /* holds a returned value while cleanups run */
-    struct symbol *self;   /* a generator's state */
-    bool returns_late;     /* through a cleanup, so `result` is needed */
+    struct symbol *result;                /* holds a returned value while cleanups run */
+    struct symbol *self;                  /* a generator's state */
+    bool returns_late;                    /* through a cleanup, so `result` is needed */
+    VECTOR(struct symbol *) slot_aliases; /* the symbols that have one */
     unsigned next_id, kept;
     unsigned shields;       /* that awaiting defers have entered */
     unsigned defer_depth;   /* of defers being lowered */
@@ -165,6 +166,8 @@ void lower_asm(struct lowering *l, struct node *node);
 void lower_declaration(struct lowering *l, struct node *declaration, struct symbol *value);
 /* Follows the user's declaration of an object that lives elsewhere. `source` holds its value. */
 void move_to_storage(struct lowering *l, struct symbol *symbol, const char *source);
+/* After a label: points aliases at the slots whose declarations a jump there may skip. */
+void name_skipped_slots(struct lowering *l, const struct node *label);
 /* Whether the declaration can stay as it is in the header of a for statement. */
 bool is_simple_declaration(const struct node *declaration);
 

@@ -117,7 +117,7 @@ void write_generated(struct writer *w, const struct token *at, const char *text)
     } else if (strcmp(text, "\n") == 0) {
         return;
     } else {
-        move_to(w, at, true);
+        move_to(w, w->pinned ? w->pinned : at, true);
         if (w->last_token) put(w, " ", 1);
         for (size_t length; *text; text += length + (text[length] == '\n')) {
             length = strcspn(text, "\n");

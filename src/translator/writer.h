@@ -9,7 +9,8 @@ struct writer {
     struct unit *unit;
     FILE *out;
     bool for_reading;
-    bool mutes_everything; /* in a second copy of the user's code */
+    bool mutes_everything;      /* in a second copy of the user's code */
+    const struct token *pinned; /* NULL, or the line that all generated code goes on */
 
     const struct source_file *file; /* NULL if the position has to be stated again */
     uint32_t line;

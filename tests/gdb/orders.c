@@ -29,9 +29,10 @@ __attribute__((noinline)) static co_async int order(int id, int delay) {
     char label[8] = "tea";
     int total = 0;
     int level = 1;
-    switch (id) {
+    if (id) goto inside;
+    {
         int skipped;
-    default:
+    inside:
         skipped = doomed;
         for (int level = 2; level < 3; level++) {
             co_try co_await fill(&total, delay); /* @await */

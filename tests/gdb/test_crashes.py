@@ -29,8 +29,8 @@ class Crashes(Sandbox):
         return self.attempt("sh", "-c", 'ulimit -c 0; ulimit -s 1024; exec ./a.out "$@"', "sh",
                             *arguments, **environment)
 
-    def check_chains(self, compiler, level):
-        self.coaxcc(level, str(HERE / "crashes.c"), COAX_CC=compiler)
+    def check_chains(self, compiler, *options):
+        self.coaxcc(*options, str(HERE / "crashes.c"), COAX_CC=compiler)
         cases = [("null", where) for where in CHAINS]
         cases += [("assert", "resumed"), ("call", "fresh")]
         cases += [("overflow", where) for where in ("fresh", "offloaded", "worker")]
@@ -60,6 +60,9 @@ class Crashes(Sandbox):
 
     def test_clang_optimized(self):
         self.check_chains("clang", "-O2")
+
+    def test_clang_with_full_debug_information(self):
+        self.check_chains("clang", "-O2", "-g")
 
     def test_a_stripped_program_shows_saved_frames_and_an_own_handler_wins(self):
         self.coaxcc("-O2", "-s", str(HERE / "crashes.c"))

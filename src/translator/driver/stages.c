@@ -123,9 +123,10 @@ struct outcome stage_compile(const struct source *source, const char *extra_opti
     const struct command *command = source->command;
     struct words words = options_for_translated(command, STAGE_COMPILE);
     outputs_name_side_files(command, source->input, &words);
-    /* Crash traces read the line table. It does not change the code. */
+    /* Crash traces read the line table. It does not change the code. Version 5 as clang 14 writes
+     * it upsets Valgrind, and its own assembler. */
     if (!command_last(command, "-g -g0 -g1 -g2 -g3 -ggdb* -gdwarf* -gline-* -gmlt -gsplit-dwarf*"))
-        WORDS_ADD(&words, "-g1", "-gno-column-info");
+        WORDS_ADD(&words, "-gdwarf-4", "-g1", "-gno-column-info");
     if (extra_option) words_add(&words, extra_option);
     WORDS_ADD(&words, goal_option(command), source->translated_path);
     if (source->product) WORDS_ADD(&words, "-o", source->product);
