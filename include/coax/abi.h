@@ -88,6 +88,7 @@ struct coax_scope {
     int64_t failure;  /* of the first fail-fast child */
     int *winner;
     uint32_t started, strikes;
+    coax__strand *owner; /* the task that entered it, once that has suspended; else NULL */
 };
 
 enum { COAX__PLAIN_SCOPE, COAX__SHIELD_SCOPE, COAX__RACE_SCOPE, COAX__GUEST_SCOPE };

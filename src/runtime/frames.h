@@ -45,6 +45,9 @@ static inline void *coax__with_header(void *frame, const coax__site *site) {
     return frame;
 }
 
+/* Whether the site is a task's last, which tells where it was started. */
+static inline _Bool coax__is_ending(const coax__site *site) { return !site->frame_size; }
+
 /* Puts a frame on top of a suspended task's stack. */
 void coax__push_frame(coax__context *cx, coax__strand *strand, const char *frame, size_t size);
 

@@ -14,6 +14,8 @@ struct coax__loop *coax__create_loop(void) {
     loop->ready.tail = &loop->ready.head;
     loop->bounce_tail = &loop->bounced;
     loop->steps_per_look = 1;
+    coax__list_init(&loop->roots);
+    coax__list_init(&loop->unheeding);
     coax__init_pool(loop);
     coax__grow_scratch(&loop->cx, FIRST_SCRATCH_SIZE);
     coax__thread_loop = loop;

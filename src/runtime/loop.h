@@ -50,6 +50,14 @@ struct coax__loop {
     const int *offloaded_status; /* atomic; on a pool thread, that of the block which it runs */
     const coax__strand *offloaded_task; /* and whose block that is */
     coax_task *captured;
+
+    /* With the run queues, these lead to every task. */
+    coax__link roots;     /* scopes without a parent, by in_parent */
+    coax__link unheeding; /* foreign waits that go on after their cancellation, by in_scope */
+    bool has_roots;       /* atomic */
+
+    size_t offloads; /* tasks that are in a co_offload block */
+    int64_t lag;     /* the longest time between two looks, since the program last asked */
     struct coax__pool pool;
     struct coax__wheel timers;
 };

@@ -1,6 +1,7 @@
 /* What the runtime tells the program's operator. */
 #include "runtime/report.h"
 
+#include "runtime/frames.h"
 #include "runtime/loop.h"
 #include "runtime/task.h"
 
@@ -50,13 +51,11 @@ void coax__blame(coax_task *task, int error) {
     coax__free_task(task);
 }
 
-static bool is_ending(const coax__site *site) { return !site->frame_size; }
-
 /* The innermost place in the task that is not in coax itself. */
 static const coax__site *users_site(const char *frame) {
     static const char prefix[] = "coax_";
     const coax__site *site = coax__site_of(frame);
-    while (!is_ending(site) &&
+    while (!coax__is_ending(site) &&
            __builtin_strncmp(site->function->name, prefix, sizeof prefix - 1) == 0)
         site = coax__site_of(frame += site->frame_size);
     return site;
@@ -86,9 +85,9 @@ void coax__note_ignored_cancellation(const coax__strand *strand) {
 static void log_frames(const char *frame, const char *end) {
     for (int line = 0; line < TRACE_LINES_MAX && frame != end; line++) {
         const coax__site *site = coax__site_of(frame);
-        coax__log("  %s %s (%s:%u)", is_ending(site) ? "started by" : "in", site->function->name,
+        coax__log("  %s %s (%s:%u)", coax__is_ending(site) ? "started by" : "in", site->function->name,
                   site->function->file, (unsigned)site->line);
-        if (is_ending(site)) return;
+        if (coax__is_ending(site)) return;
         frame += site->frame_size;
     }
 }

@@ -4,6 +4,7 @@
 #include "runtime/frames.h"
 #include "runtime/inbox.h"
 #include "runtime/report.h"
+#include "runtime/scope.h"
 #include "runtime/waiting.h"
 
 #include <coax/clock.h>
@@ -110,8 +111,9 @@ static __attribute__((noinline)) void run_some(struct coax__loop *loop) {
     }
 }
 
-void coax__run_scope(struct coax__loop *loop, const coax_scope *root) {
+void coax__run_scope(struct coax__loop *loop, coax_scope *root) {
     coax__context *cx = &loop->cx;
+    coax__add_root(loop, root);
     cx->stack_limit = coax__stack_pointer() - COAX__STACK_BUDGET;
     cx->queue = &loop->ready;
     cx->fuel = COAX__FUEL;
@@ -127,4 +129,5 @@ void coax__run_scope(struct coax__loop *loop, const coax_scope *root) {
     }
     if (loop->driver) loop->driver->wait(loop->driver, 0);
     cx->scope = NULL;
+    coax__remove_root(loop, root);
 }

@@ -15,7 +15,7 @@ static inline coax__strand *coax__dequeue(coax__queue *queue) {
 }
 
 /* Runs the loop until the scope has no children. */
-void coax__run_scope(struct coax__loop *loop, const coax_scope *root);
+void coax__run_scope(struct coax__loop *loop, coax_scope *root);
 
 /* Runs one ready task to its next real suspension. */
 void coax__step(struct coax__loop *loop, coax__strand *strand);

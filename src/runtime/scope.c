@@ -13,12 +13,10 @@ static void disarm(coax_scope *scope) {
     scope->timer.link.next = NULL;
 }
 
-void coax__init_scope(coax_scope *scope, int kind, coax__queue *queue) {
+static inline void init(coax_scope *scope, int kind, coax__queue *queue) {
     scope->status = 0;
     scope->kind = (uint8_t)kind;
     scope->expired = scope->decided = scope->reported = 0;
-    scope->parent = 0;
-    scope->origin = 0;
     scope->queue = queue;
     scope->children = 0;
     scope->joiner = 0;
@@ -29,10 +27,28 @@ void coax__init_scope(coax_scope *scope, int kind, coax__queue *queue) {
     scope->started = scope->strikes = 0;
 }
 
+void coax__init_scope(coax_scope *scope, int kind, coax__queue *queue) {
+    init(scope, kind, queue);
+    scope->parent = NULL;
+    scope->origin = NULL;
+    scope->owner = NULL;
+}
+
+void coax__add_root(struct coax__loop *loop, coax_scope *root) {
+    coax__list_append(&loop->roots, &root->in_parent);
+    __atomic_store_n(&loop->has_roots, true, __ATOMIC_RELAXED);
+}
+
+void coax__remove_root(struct coax__loop *loop, coax_scope *root) {
+    coax__list_remove(&root->in_parent);
+    __atomic_store_n(&loop->has_roots, coax__has_entries(&loop->roots), __ATOMIC_RELAXED);
+}
+
 void coax__enter_scope(coax__context *cx, int kind) {
     coax_scope *parent = cx->scope;
     coax_scope *scope = coax__take(cx, sizeof *scope, sizeof(coax__word));
-    coax__init_scope(scope, kind, parent->queue);
+    init(scope, kind, parent->queue);
+    scope->owner = cx->strand;
     if (kind != COAX__SHIELD_SCOPE) scope->status = parent->status;
     scope->parent = parent;
     scope->origin = parent->origin;

@@ -32,10 +32,20 @@ static inline void return_to_parent(coax__context *cx, coax__strand *parent, coa
     if (COAX__UNLIKELY(coax__loop_of(cx)->bouncing)) coax__start_bounce(cx);
 }
 
+/* The child owns the scopes that it has entered. One of co_parallel ran beside its group, not in
+ * it, and has taken its parent's strand, which the scopes from there on still name. */
+static void settle_owners(const coax__context *cx, coax__strand *parent, const coax_scope *scope) {
+    coax__strand *child = cx->strand;
+    coax_scope *inner = cx->scope;
+    for (; inner != scope && inner != scope->parent; inner = inner->parent) inner->owner = child;
+    for (; inner->owner == child; inner = inner->parent) inner->owner = parent;
+}
+
 /* Out of line, so that the usual case calls nothing and saves no registers. */
 static __attribute__((noinline)) void detach_any(coax__context *cx, coax__strand *parent,
                                                  coax_scope *scope, const coax__ending *ending,
                                                  void *result, int race_index) {
+    settle_owners(cx, parent, scope);
     adopt(cx, cx->strand, scope, cx->scratch, coax__spilled_size(cx), ending, result, race_index);
     return_to_parent(cx, parent, scope);
 }
@@ -44,7 +54,7 @@ void coax__detach_child(coax__context *cx, coax__strand *parent, coax_scope *sco
                         const coax__ending *ending, void *result, int race_index) {
     size_t run_size = coax__spilled_size(cx);
     size_t size = stack_size(run_size, scope, ending);
-    if (COAX__UNLIKELY(scope->kind == COAX__RACE_SCOPE || size - 1 >= COAX__EXACT_SIZE_MAX ||
+    if (COAX__UNLIKELY(cx->scope != scope || scope->kind == COAX__RACE_SCOPE || size - 1 >= COAX__EXACT_SIZE_MAX ||
                        !cx->free_blocks[coax__size_class(size)])) {
         detach_any(cx, parent, scope, ending, result, race_index);
         return;

@@ -19,6 +19,7 @@ static void start_stepping(struct coax__loop *loop, coax_task *task) {
     struct coax__stepper *stepper = coax__take(&loop->cx, sizeof *stepper, sizeof(coax__word));
     coax__init_queue(&stepper->ready);
     coax__init_scope(&stepper->root, COAX__PLAIN_SCOPE, &stepper->ready);
+    coax__add_root(loop, &stepper->root);
     stepper->running = false;
     coax__launch_task(&stepper->root, task);
     task->stepper = stepper;
@@ -83,6 +84,7 @@ int coax_discard(coax_task *task) {
         struct coax__loop *loop = coax__this_loop();
         coax_cancel(&task->stepper->root);
         if (!coax_resume(task)) return -EBUSY;
+        coax__remove_root(loop, &task->stepper->root);
         coax__give(&loop->cx, task->stepper, sizeof *task->stepper, sizeof(coax__word));
         loop->hand_stepped--;
     }

@@ -21,7 +21,10 @@ void coax_start(coax_scope *scope, coax_task *task) {
 
 void coax_detach(coax_task *task) {
     struct coax__loop *loop = coax__this_loop();
-    if (!loop->detached.queue) coax__init_scope(&loop->detached, COAX__PLAIN_SCOPE, &loop->ready);
+    if (!loop->detached.queue) {
+        coax__init_scope(&loop->detached, COAX__PLAIN_SCOPE, &loop->ready);
+        coax__add_root(loop, &loop->detached);
+    }
     coax_start(&loop->detached, task);
 }
 

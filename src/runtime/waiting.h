@@ -1,5 +1,6 @@
 /* Waits that cancellation can interrupt. Such a task is in its scope's `waits`, and its node is
- * either in a list (a wait list, a timer slot) or, with a NULL link.prev, names a foreign wait. */
+ * either in a list (a wait list, a timer slot) or, with a NULL link.prev, names a foreign wait.
+ * link.next is then NULL, or the site of the co_offload block that the task is in. */
 #ifndef COAX_RUNTIME_WAITING_H
 #define COAX_RUNTIME_WAITING_H
 
@@ -31,15 +32,22 @@ struct coax__foreign_wait {
 static inline coax__strand *coax__begin_foreign_wait(coax__context *cx,
                                                      struct coax__foreign_wait *wait) {
     coax__strand *strand = coax__begin_wait(cx);
-    strand->node.link.prev = NULL;
+    strand->node.link = (coax__link){NULL, NULL};
     strand->node.u.data = wait;
     return strand;
 }
 
-/* Takes the task out of cancellation's reach, in such a way that it can be removed again. */
+/* For a task whose innermost frame is elsewhere, and may be in use by another thread. */
+static inline void coax__note_offloaded(coax__strand *strand, const coax__site *site) {
+    strand->node.link.next = (coax__link *)site;
+}
+
+/* Takes the task out of cancellation's reach, in such a way that it can be removed again. A strand
+ * without a scope only stands in for a task, and is left in no list. */
 static inline void coax__stop_listening(coax__strand *strand) {
     coax__list_remove(&strand->in_scope);
-    coax__list_init(&strand->in_scope);
+    if (strand->scope) coax__list_append(&coax__thread_loop->unheeding, &strand->in_scope);
+    else coax__list_init(&strand->in_scope);
 }
 
 static inline void coax__interrupt_foreign_wait(coax__strand *strand, int error) {
