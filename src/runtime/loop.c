@@ -41,6 +41,7 @@ void coax__renew_loop(struct coax__loop *loop) {
     /* The old driver is not closed, since the parent shares its descriptors. */
     if (loop->driver) loop->inherited_driver = loop->driver;
     loop->driver = NULL;
+    loop->host = NULL;
     loop->cx.ringers = 0;
     if (!loop->has_doorbell) return;
     coax__doorbell_close(&loop->doorbell);
@@ -50,7 +51,7 @@ void coax__renew_loop(struct coax__loop *loop) {
 void coax__end_loop(struct coax__loop *loop) {
     coax__close_driver(loop);
     /* Tasks that the thread abandoned can still be woken, so their loop has to stay. */
-    if (loop->cx.scope || loop->hand_stepped || loop->detached.children) return;
+    if (loop->cx.scope || loop->host || loop->hand_stepped || loop->detached.children) return;
 
     while (__atomic_load_n(&loop->cx.ringers, __ATOMIC_ACQUIRE)) coax__relax();
     coax__note_acquire(&loop->cx.ringers);

@@ -24,11 +24,18 @@ struct coax__driver {
     void (*close)(struct coax__driver *driver);
 };
 
+/* Another event loop, which sleeps in this one's place and runs it a turn at a time. */
+struct coax__host {
+    void (*ask_for_turn)(struct coax__host *host);
+    bool is_parked; /* between turns, and none has been asked for */
+};
+
 struct coax__loop {
     coax__context cx;
     coax__queue ready;
     int steps_per_look; /* at the clock */
     int64_t looked_at, polled_at;
+    struct coax__host *host; /* NULL, or the loop that drives this one: it may wake any task */
 
     /* Tasks that only bounced. They go on, in order, before anything else happens. */
     coax__link *bounced, **bounce_tail;
@@ -74,6 +81,14 @@ static inline struct coax__loop *coax__this_loop(void) {
 
 static inline struct coax__loop *coax__loop_of(coax__context *cx) {
     return (struct coax__loop *)cx;
+}
+
+/* For whatever plain code can call that gives the loop work, which a host would sleep through. */
+static inline void coax__nudge_host(const struct coax__loop *loop) {
+    struct coax__host *host = loop->host;
+    if (!COAX__UNLIKELY(host) || !host->is_parked) return;
+    host->is_parked = false;
+    host->ask_for_turn(host);
 }
 
 /* Opens loop->doorbell unless it is open. Returns 0 or an error. */

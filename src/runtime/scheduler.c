@@ -111,12 +111,30 @@ static __attribute__((noinline)) void run_some(struct coax__loop *loop) {
     }
 }
 
+static void begin_running(struct coax__loop *loop) {
+    loop->cx.stack_limit = coax__stack_pointer() - COAX__STACK_BUDGET;
+    loop->cx.queue = &loop->ready;
+    loop->cx.fuel = COAX__FUEL;
+}
+
+void coax__run_turn(struct coax__loop *loop, int64_t ns) {
+    begin_running(loop);
+    if (loop->steps_per_look > STEPS_PER_LOOK_AFTER_SLEEP)
+        loop->steps_per_look = STEPS_PER_LOOK_AFTER_SLEEP;
+    coax__poll(loop);
+    for (int64_t end = loop->looked_at + ns; loop->ready.head && loop->looked_at < end;) {
+        run_some(loop);
+        coax__deliver_messages(loop);
+        if (loop->ready.head) look_around(loop);
+    }
+    coax__plan_trim(&loop->pool, loop->looked_at);
+    loop->cx.scope = NULL;
+}
+
 void coax__run_scope(struct coax__loop *loop, coax_scope *root) {
     coax__context *cx = &loop->cx;
+    begin_running(loop);
     coax__add_root(loop, root);
-    cx->stack_limit = coax__stack_pointer() - COAX__STACK_BUDGET;
-    cx->queue = &loop->ready;
-    cx->fuel = COAX__FUEL;
     loop->looked_at = loop->polled_at = coax_now();
     for (run_some(loop); root->children; run_some(loop)) {
         if (!loop->ready.head) coax__deliver_messages(loop);

@@ -17,6 +17,9 @@ static inline coax__strand *coax__dequeue(coax__queue *queue) {
 /* Runs the loop until the scope has no children. */
 void coax__run_scope(struct coax__loop *loop, coax_scope *root);
 
+/* Polls, and runs tasks until none is ready or about `ns` have passed. It never sleeps. */
+void coax__run_turn(struct coax__loop *loop, int64_t ns);
+
 /* Runs one ready task to its next real suspension. */
 void coax__step(struct coax__loop *loop, coax__strand *strand);
 

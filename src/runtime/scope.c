@@ -113,6 +113,7 @@ static coax_scope *next_to_cancel(const coax_scope *parent, coax__link *link) {
 /* Walks by the tree's own links, since scopes nest as deeply as awaits do. */
 void coax__cancel_scope(coax_scope *root, int cause) {
     if (root->status) return;
+    coax__nudge_host(coax__thread_loop);
     for (coax_scope *scope = root; scope;) {
         mark_and_interrupt(scope, cause);
         coax_scope *next = next_to_cancel(scope, scope->inner_scopes.next);
@@ -133,6 +134,7 @@ void coax_set_deadline(coax_scope *scope, int64_t when) {
     if (scope->status) return;
     disarm(scope);
     if (when == COAX_NEVER) return;
+    coax__nudge_host(coax__thread_loop);
     if (when <= coax__now_or_later() && when <= coax_now()) coax__expire_scope(scope);
     else coax__arm_timer(&coax__thread_loop->timers, &scope->timer, COAX__SCOPE_TIMER, when);
 }

@@ -63,6 +63,7 @@ bool coax_resume(coax_task *task) {
     cx->stack_limit = coax__stack_pointer() - COAX__STACK_BUDGET;
 
     stepper->running = true;
+    coax__nudge_host(loop);
     coax__poll(loop);
     run_until_all_wait(loop, &stepper->ready);
     if (loop->driver) loop->driver->wait(loop->driver, 0); /* sends what the tasks wrote */

@@ -10,8 +10,10 @@
 #include <coax/task.h>
 
 void coax__launch_task(coax_scope *scope, const coax_task *task) {
-    coax__start_child(&coax__this_loop()->cx, scope, (const char *)task->frame, task->frame_size,
-                      task->ending, task->result);
+    struct coax__loop *loop = coax__this_loop();
+    coax__start_child(&loop->cx, scope, (const char *)task->frame, task->frame_size, task->ending,
+                      task->result);
+    coax__nudge_host(loop);
 }
 
 void coax_start(coax_scope *scope, coax_task *task) {

@@ -17,6 +17,7 @@ co_async int coax_wait(coax_waitlist *list, void *data) {
 bool coax_wake_one(coax_waitlist *list, int result) {
     if (!coax_has_waiters(list)) return false;
     coax__end_wait((coax__strand *)list->tasks.next, result);
+    coax__nudge_host(coax__thread_loop);
     return true;
 }
 

@@ -104,6 +104,7 @@ bool coax_hand_over(coax_waker waker, int result) {
     strand->node.link.next = queue->head;
     if (!queue->head) queue->tail = &strand->node.link.next;
     queue->head = &strand->node.link;
+    coax__nudge_host(coax__thread_loop);
     return true;
 }
 
