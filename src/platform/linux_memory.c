@@ -10,7 +10,7 @@ enum {
     REGION_SIZE = 2 * 1024 * 1024, /* a huge page */
     SPANS_PER_REGION = REGION_SIZE / COAX__SPAN_SIZE,
     /* Huge pages save most page faults, but would be most of a small program's memory. */
-    SMALL_PAGE_REGIONS = 4,
+    SMALL_PAGE_REGIONS = 16,
 };
 
 /* Listed apart from the spans, whose pages are gone. Has room for every span. */
@@ -71,7 +71,9 @@ void *coax__reserve(size_t size) {
     void *start = mmap(NULL, size, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start == MAP_FAILED) return NULL;
-    madvise(start, size, MADV_NOHUGEPAGE);
+    /* Most reservations never get past their first huge page's worth. */
+    madvise(start, size, MADV_HUGEPAGE);
+    madvise(start, size < REGION_SIZE ? size : REGION_SIZE, MADV_NOHUGEPAGE);
     return start;
 }
 

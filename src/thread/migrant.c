@@ -137,6 +137,7 @@ static char *see_guest_off(coax__context *cx, char *frame, coax__word value) {
     struct coax__migrant *migrant = guest->migrant;
     coax__child_ended(cx, frame, value);
     migrant->guest_scope = NULL;
+    coax__remove_root(coax__loop_of(cx), &guest->scope);
     coax__give(cx, guest, sizeof *guest, _Alignof(struct coax__guest));
     coax__send(migrant->home, &migrant->ended);
     return NULL;
@@ -146,6 +147,7 @@ void coax__host_migrant(struct coax__loop *host, struct coax__migrant *migrant) 
     const coax_scope *scope = migrant->child.scope;
     struct coax__guest *guest = coax__take(&host->cx, sizeof *guest, _Alignof(struct coax__guest));
     coax__init_scope(&guest->scope, COAX__GUEST_SCOPE, &host->ready);
+    coax__add_root(host, &guest->scope);
     guest->scope.origin = coax__origin_of(scope);
     /* Relaxed: a cancellation that came before the spawn was published with the child, and a later
      * one is sent as a message. */

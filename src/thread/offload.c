@@ -33,6 +33,7 @@ static void come_home(struct coax__message *message) {
     size_t frame_size = coax__site_of(job->frame)->frame_size;
     coax__push_frame(cx, job->strand, job->frame, frame_size);
     coax__list_remove(&job->strand->in_scope);
+    job->home->offloads--;
     coax__make_ready(job->strand, coax__int_word(job->saved_errno));
     if (job->frame != (char *)job->room) coax__release(job->frame, frame_size);
     coax__give(cx, job, job->size, COAX__CACHE_LINE);
@@ -77,6 +78,8 @@ void coax__offload(coax__context *cx, void *frame) {
     job->home = coax__loop_of(cx);
     job->status = cx->scope->status;
     job->strand = coax__begin_foreign_wait(cx, &job->wait);
+    coax__note_offloaded(job->strand, coax__site_of(frame));
+    job->home->offloads++;
     if (job->status) coax__stop_listening(job->strand);
     coax__run_blocking(&job->trip.out);
 }

@@ -27,6 +27,7 @@ static coax_scope *new_group(coax__context *cx, coax_scope *parent) {
     cx->scope = parent;
     coax__enter_scope(cx, COAX__PLAIN_SCOPE);
     coax_scope *group = cx->scope;
+    group->owner = NULL; /* the strand may go to a child, and no chain of scopes leads back here */
     cx->scope = running;
     return group;
 }
