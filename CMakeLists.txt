@@ -15,11 +15,16 @@ set(COAX_LINK_FLAGS -lpthread)
 # Compile definitions for the library's own sources.
 set(COAX_DEFINITIONS "")
 
-# Optional back ends add to the two lists above.
+file(GLOB COAX_LIBRARY_SOURCES CONFIGURE_DEPENDS
+    src/runtime/*.c src/io/*.c src/sync/*.c src/thread/*.c src/debug/*.c src/dns/resolve.c)
+
+# The system's file adjusts the three lists above, and sets COAX_LIBRARY_OPTIONS.
 include(cmake/packages.cmake)
-include(cmake/liburing.cmake)
-include(cmake/cares.cmake)
-include(cmake/backtrace.cmake)
+if(WIN32)
+    include(cmake/windows.cmake)
+else()
+    include(cmake/linux.cmake)
+endif()
 
 set(sanitizers -fsanitize=address,undefined)
 if(COAX_SANITIZE STREQUAL thread)
@@ -41,21 +46,12 @@ set(COAXCC "${PROJECT_BINARY_DIR}/bin/coaxcc")
 include(cmake/coaxcc.cmake)
 include(cmake/coax-translate.cmake)
 
-file(GLOB COAX_LIBRARY_SOURCES CONFIGURE_DEPENDS
-    src/runtime/*.c src/platform/*.c src/backend/*.c src/io/*.c src/sync/*.c src/thread/*.c
-    src/debug/*.c)
-list(APPEND COAX_LIBRARY_SOURCES "${PROJECT_SOURCE_DIR}/src/dns/resolve.c" "${COAX_LOOKUP_SOURCE}")
-if(NOT COAX__HAS_URING IN_LIST COAX_DEFINITIONS)
-    list(FILTER COAX_LIBRARY_SOURCES EXCLUDE REGEX "/uring\\.c$")
-endif()
-
 function(coax_add_library name)
     add_library(${name} STATIC ${ARGN})
     target_include_directories(${name}
         PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:include>"
         PRIVATE "${PROJECT_SOURCE_DIR}/src")
-    # Position-independent for shared libraries, at no cost to programs.
-    target_compile_options(${name} PRIVATE -fno-semantic-interposition -ftls-model=initial-exec)
+    target_compile_options(${name} PRIVATE ${COAX_LIBRARY_OPTIONS})
     set_target_properties(${name} PROPERTIES
         POSITION_INDEPENDENT_CODE ON
         C_VISIBILITY_PRESET default

@@ -1,20 +1,32 @@
-# A thin front for CMake. run, test, lint and bench first install what they need.
+# A thin front for CMake. Its jobs first install what they need.
 BUILD ?= build
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all run test lint format bench clean
+.PHONY: all coaxcc run test test-windows test-cross lint format bench clean
 .NOTPARALLEL:
 
 all:
 	cmake -S . -B $(BUILD)
 	cmake --build $(BUILD) --parallel $(JOBS)
 
+coaxcc:
+	cmake -S . -B $(BUILD)
+	cmake --build $(BUILD) --target coaxcc --parallel $(JOBS)
+
 run: setup-build all
 	scripts/demo.sh $(BUILD)
 
 test: setup-test all
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+test-windows: setup-windows coaxcc
+	tests/cross/run.py windows --build $(BUILD) --jobs $(JOBS)
+
+test-cross: setup-cross coaxcc
+	for target in aarch64 i686 s390x; do \
+		tests/cross/run.py $$target --build $(BUILD) --jobs $(JOBS) || exit; \
+	done
 
 lint: setup-lint all
 	scripts/lint.py --build $(BUILD) --jobs $(JOBS)

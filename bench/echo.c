@@ -2,7 +2,6 @@
  * code with default settings. With --nested, frames are read through two more coroutines. */
 #include <coax.h>
 
-#include <arpa/inet.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,10 +22,11 @@ static uint32_t checksum(const char *bytes, size_t size) {
 }
 
 static co_async int reply(coax_stream *peer, const char *body, size_t size) {
-    uint32_t sum = htonl(checksum(body, size));
+    uint32_t sum = checksum(body, size);
+    unsigned char big_endian[] = {sum >> 24, sum >> 16, sum >> 8, sum};
     coax_view parts[2];
     parts[0] = (coax_view){body, size};
-    parts[1] = (coax_view){(char *)&sum, sizeof sum};
+    parts[1] = (coax_view){(char *)big_endian, sizeof big_endian};
     return co_await coax_write_framev(peer, parts, 2);
 }
 

@@ -1,7 +1,8 @@
 # The optional libraries. Each folder of src/clients has a CMakeLists.txt that calls coax_add_client.
 
-file(GLOB COAX_CLIENT_LISTS CONFIGURE_DEPENDS src/clients/*/CMakeLists.txt)
-file(REMOVE_RECURSE "${PROJECT_BINARY_DIR}/lib/coax")
+if(NOT WIN32)
+    file(GLOB COAX_CLIENT_LISTS CONFIGURE_DEPENDS src/clients/*/CMakeLists.txt)
+endif()
 
 function(_coax_visit_client name)
     set(folder "${PROJECT_SOURCE_DIR}/src/clients/${name}")

@@ -8,6 +8,13 @@
 #include <coax/errors/tls.h>
 #include <coax/keywords.h>
 
+#include <errno.h>
+
+/* The one value that coax returns and POSIX does not require. The number is Winsock's. */
+#ifndef ESHUTDOWN
+#define ESHUTDOWN 10058
+#endif
+
 /* Each entry is a name, a number and a text. Like errno values they are positive, and are returned
  * negated: -COAX_EDNS_NOT_FOUND. */
 #define COAX__ERRORS(X)                                                                            \

@@ -82,6 +82,9 @@ struct coax__backend {
      * the descriptor may be closed. */
     void (*detach)(struct coax__backend *self, struct coax__handle *handle);
 
+    /* Gives what is in flight to a new handle of the same descriptor. NULL if detach will do. */
+    void (*move)(struct coax__backend *self, struct coax__handle *from, struct coax__handle *to);
+
     /* Submits what is queued, and delivers events. If there is none, sleeps for at most timeout_ns,
      * which may be 0 or COAX_NEVER, or until the doorbell rings. */
     void (*wait)(struct coax__backend *self, int64_t timeout_ns);

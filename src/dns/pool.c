@@ -4,7 +4,6 @@
 #include "dns/lookup.h"
 #include "thread/blocking.h"
 
-#include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
 

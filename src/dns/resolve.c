@@ -2,7 +2,6 @@
 #define _GNU_SOURCE
 #include "dns/lookup.h"
 
-#include <arpa/inet.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -27,7 +26,7 @@ void coax__add_address(struct coax__addresses *list, const struct sockaddr *addr
 /* Returns the last label, or NULL. Resolvers take "127.1" and "0x7f000001" for IP addresses, which
  * would get past a caller's check of the text. */
 static const char *last_label_of_name(const char *name) {
-    if (inet_aton(name, &(struct in_addr){0})) return NULL;
+    if (inet_aton(name, &(struct in_addr){.s_addr = 0})) return NULL;
     for (const char *label = name;; label++) {
         size_t size = strspn(label, NAME_CHARACTERS);
         if (!size || size > LABEL_MAX || label + size > name + NAME_MAX_SIZE) return NULL;
@@ -41,7 +40,7 @@ static const char *last_label_of_name(const char *name) {
 /* RFC 6761: no server is asked. IPv4 comes first because that is where "localhost" listens. */
 static void add_loopback(struct coax__addresses *out) {
     struct coax__address ipv4 = {
-        .ipv4 = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}}};
+        .ipv4 = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)}};
     struct coax__address ipv6 = {.ipv6 = {.sin6_family = AF_INET6, .sin6_addr = in6addr_loopback}};
     coax__add_address(out, &ipv4.any);
     coax__add_address(out, &ipv6.any);

@@ -2,8 +2,6 @@
 #define _GNU_SOURCE
 #include "io/socket.h"
 
-#include <arpa/inet.h>
-#include <net/if.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -90,7 +88,7 @@ static void format_unix(coax_address *out, const struct coax__address *address) 
                    size - is_abstract, path + is_abstract);
 }
 
-static void format_ipv4(coax_address *out, const void *host, in_port_t port) {
+static void format_ipv4(coax_address *out, const void *host, uint16_t port) {
     const unsigned char *bytes = host;
     (void)snprintf(out->text, sizeof out->text, "%d.%d.%d.%d:%d", bytes[0], bytes[1], bytes[2],
                    bytes[3], ntohs(port));
@@ -106,7 +104,8 @@ static void format_ipv6(coax_address *out, const struct sockaddr_in6 *address) {
     char host[INET6_ADDRSTRLEN];
     char zone[sizeof "%4294967295"] = "";
     inet_ntop(AF_INET6, bytes, host, sizeof host);
-    if (address->sin6_scope_id) (void)snprintf(zone, sizeof zone, "%%%u", address->sin6_scope_id);
+    if (address->sin6_scope_id)
+        (void)snprintf(zone, sizeof zone, "%%%u", (unsigned)address->sin6_scope_id);
     (void)snprintf(out->text, sizeof out->text, "[%s%s]:%d", host, zone, ntohs(address->sin6_port));
 }
 

@@ -1,8 +1,8 @@
 /* Streams over descriptors that the program already has. */
 #define _GNU_SOURCE
 #include "io/file.h"
-#include "io/socket.h"
 #include "io/stream.h"
+#include "io/system.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,13 +1,11 @@
 /* Sizes double. A small buffer's header counts towards its size, to fill a block of the pool; a
  * large one's does not, so that it holds a message whose size is a power of two. */
-#define _GNU_SOURCE
 #include "io/buffer.h"
 
 #include "io/driver.h"
+#include "io/system.h"
 
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 enum {
     HEADER_SIZE = sizeof(struct coax__buffer),
@@ -38,11 +36,8 @@ static struct coax__buffer *take_large(struct coax__buffer_cache *cache, size_t 
 
 /* An allocator keeps the pages of a freed block that has a live one above it. */
 static void release_large(struct coax__buffer *buffer) {
-    size_t page_size = (size_t)sysconf(_SC_PAGESIZE);
-    size_t skipped = -(uintptr_t)buffer->bytes % page_size;
     size_t capacity = buffer->capacity;
-    if (capacity > skipped)
-        madvise(buffer->bytes + skipped, (capacity - skipped) & -page_size, MADV_DONTNEED);
+    coax__discard_bytes(buffer->bytes, capacity);
     coax__release(buffer, HEADER_SIZE + capacity);
 }
 

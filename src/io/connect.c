@@ -1,45 +1,8 @@
 /* Outgoing connections. */
-#define _GNU_SOURCE
 #include "dns/lookup.h"
-#include "io/stream.h"
-
-#include <unistd.h>
+#include "io/system.h"
 
 #define HEAD_START_NS (250 * COAX_MILLISECOND) /* RFC 8305 */
-#define BACKLOG_RETRY_NS (5 * COAX_MILLISECOND)
-
-static bool is_connected(int descriptor) {
-    struct coax__address peer = COAX__ADDRESS_TO_FILL;
-    return getpeername(descriptor, &peer.any, &peer.size) == 0;
-}
-
-static co_async int finish_connecting(int descriptor) {
-    coax_watch *watch;
-    co_try coax_watch_open(&watch, descriptor);
-    co_defer coax_watch_close(watch);
-    int result = co_await coax_watch_wait(watch, COAX_WRITABLE);
-    /* The peer may have the connection already, so success wins over cancellation. */
-    if (result < 0) return is_connected(descriptor) ? 0 : result;
-    return -co_try coax__socket_option(descriptor, SO_ERROR);
-}
-
-static co_async int connect_socket(int descriptor, const struct coax__address *address) {
-    for (;;) {
-        int error = coax__int_or_errno(connect(descriptor, &address->any, address->size));
-        if (error == -EINPROGRESS) return co_await finish_connecting(descriptor);
-        if (error != -EAGAIN || address->any.sa_family != AF_UNIX) return error;
-        /* A Unix socket's backlog is full, and no event will say when it has room. */
-        co_try co_await coax_sleep(BACKLOG_RETRY_NS);
-    }
-}
-
-static co_async int connect_to(coax_stream **out, const struct coax__address *address) {
-    int descriptor = co_try coax__open_socket(address, SOCK_STREAM);
-    int error = co_await connect_socket(descriptor, address);
-    if (error) close(descriptor);
-    else *out = coax__new_stream(descriptor, coax__kind_of(address));
-    return error;
-}
 
 struct race {
     coax_scope *scope;
@@ -55,7 +18,7 @@ static bool is_telling(int error) {
 
 static co_async void run_in_race(struct race *race, const struct coax__address *address) {
     coax_stream *stream;
-    int error = co_await connect_to(&stream, address);
+    int error = co_await coax__connect_to(&stream, address);
     if (error) {
         if (!is_telling(race->error)) race->error = error;
         coax_event_set(&race->has_failure);
@@ -92,5 +55,5 @@ co_async int coax_connect(coax_stream **out, const char *address) {
     struct coax__address parsed;
     int error = coax__parse_numeric_address(&parsed, address);
     if (error == -EINVAL) return co_await connect_to_name(out, address);
-    return error ? error : co_await connect_to(out, &parsed);
+    return error ? error : co_await coax__connect_to(out, &parsed);
 }

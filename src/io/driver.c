@@ -2,6 +2,7 @@
 #include "io/driver.h"
 
 #include "io/stream.h"
+#include "io/system.h"
 #include "runtime/scheduler.h"
 
 #include <unistd.h>
@@ -102,6 +103,6 @@ void coax__detach(struct coax__handle *handle) {
 void coax__close_descriptor(struct coax__handle *handle) {
     if (handle->descriptor < 0) return;
     coax__detach(handle);
-    close(handle->descriptor);
+    coax__close_now(handle->descriptor);
     handle->descriptor = -1;
 }

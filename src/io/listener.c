@@ -1,17 +1,9 @@
 /* Making and closing listeners. */
-#define _GNU_SOURCE
 #include "io/listener.h"
 
-#include "io/socket.h"
+#include "io/system.h"
 
 #include <limits.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
-
-/* The kernel takes a killed process's io_uring apart in the background, and until then its sockets
- * stay bound. A server that restarts at once has to outwait that. */
-enum { BIND_TRIES = 50, BIND_PAUSE_NS = 2000000 };
 
 static coax_listener *new_listener(int descriptor, enum coax__kind stream_kind) {
     coax_listener *listener = coax__take_block(sizeof *listener);
@@ -20,35 +12,9 @@ static coax_listener *new_listener(int descriptor, enum coax__kind stream_kind) 
     return listener;
 }
 
-static bool names_a_file(const struct coax__address *address) {
-    return address->any.sa_family == AF_UNIX && address->local.sun_path[0];
-}
-
-/* A socket's file outlives a server that crashed. */
-static bool is_abandoned_file(const struct coax__address *address) {
-    struct stat status;
-    if (lstat(address->local.sun_path, &status) < 0 || !S_ISSOCK(status.st_mode)) return false;
-    /* A live stream socket turns a datagram socket down for its type, and sees no connection. */
-    int probe = coax__open_socket(address, SOCK_DGRAM);
-    if (probe < 0) return false;
-    int error = coax__int_or_errno(connect(probe, &address->any, address->size));
-    close(probe);
-    return error == -ECONNREFUSED;
-}
-
-static int bind_address(int descriptor, const struct coax__address *address) {
-    co_try coax__set_socket_option(descriptor, SOL_SOCKET, SO_REUSEADDR, 1);
-    for (int tries = 1;; tries++) {
-        int error = coax__int_or_errno(bind(descriptor, &address->any, address->size));
-        if (error != -EADDRINUSE || tries == BIND_TRIES) return error;
-        if (names_a_file(address) && is_abandoned_file(address)) unlink(address->local.sun_path);
-        else nanosleep(&(struct timespec){.tv_nsec = BIND_PAUSE_NS}, NULL);
-    }
-}
-
 static int start_listening(coax_listener *listener, const struct coax__address *address) {
-    co_try bind_address(listener->handle.descriptor, address);
-    listener->owns_file = names_a_file(address);
+    co_try coax__bind_listener(listener->handle.descriptor, address);
+    listener->owns_file = coax__names_a_file(address);
     /* The system cuts the backlog down to its own limit. */
     return coax__int_or_errno(listen(listener->handle.descriptor, INT_MAX));
 }
@@ -94,8 +60,8 @@ void coax_listener_stop(coax_listener *listener) {
         listener->owns_file && coax__own_address(listener->handle.descriptor, &address) == 0;
     coax__close_descriptor(&listener->handle);
     /* Another server may have taken the name since. */
-    if (owns_file && is_abandoned_file(&address)) unlink(address.local.sun_path);
-    while (listener->accepted) close(coax__take_accepted(listener));
+    if (owns_file) coax__remove_abandoned_file(&address);
+    while (listener->accepted) coax__close_now(coax__take_accepted(listener));
 }
 
 void coax__leave_listener(coax_listener *listener) {

@@ -92,7 +92,7 @@ static int copy_parts(struct coax__source *source, struct coax__buffer **to, siz
 co_async int coax__write_long(coax_stream *s, const coax_view *parts, size_t count,
                               size_t header_size) {
     size_t size = coax__size_of_parts(parts, count);
-    if (header_size && (uint64_t)size > UINT32_MAX) return -EMSGSIZE;
+    if (header_size && size != (uint32_t)size) return -EMSGSIZE;
     struct parts_source self = {
         .source = {.send = send_parts, .copy = copy_parts, .left = header_size + size},
         .rest = parts,

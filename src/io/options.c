@@ -1,10 +1,8 @@
 /* coax_set_option. */
-#define _GNU_SOURCE
-#include "io/socket.h"
 #include "io/stream.h"
+#include "io/system.h"
 
 #include <limits.h>
-#include <netinet/tcp.h>
 
 static int set_kernel_option(const coax_stream *s, int level, int name, int64_t value) {
     if (value > INT_MAX) return -EINVAL;
@@ -13,7 +11,8 @@ static int set_kernel_option(const coax_stream *s, int level, int name, int64_t 
 
 static int set_keep_alive(const coax_stream *s, int64_t idle_ns) {
     int64_t seconds = idle_ns / COAX_SECOND + (idle_ns % COAX_SECOND != 0);
-    if (seconds) co_try set_kernel_option(s, IPPROTO_TCP, TCP_KEEPIDLE, seconds);
+    if (seconds > INT_MAX) return -EINVAL;
+    if (seconds) co_try coax__set_idle_time(s->handle.descriptor, (int)seconds);
     return set_kernel_option(s, SOL_SOCKET, SO_KEEPALIVE, seconds != 0);
 }
 

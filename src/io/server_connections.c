@@ -1,9 +1,8 @@
 /* A server's connections: accepting them within the limit, spreading them, and seeing them end. */
 #include "io/server.h"
 #include "io/stream.h"
+#include "io/system.h"
 #include "runtime/report.h"
-
-#include <unistd.h>
 
 enum { BACKLOG_SIZE = 4096 }; /* Linux's default limit */
 
@@ -64,7 +63,7 @@ static co_async void host_connections(struct coax__share *share) {
             co_spawn serve_connection(share, descriptor);
         coax_channel_close(share->arrivals);
         for (int descriptor; coax_channel_try_receive(share->arrivals, &descriptor) == 0;)
-            close(descriptor);
+            coax__close_now(descriptor);
         co_await see_out(share);
     }
 }
@@ -108,7 +107,7 @@ static struct coax__share *assign(struct coax__server *server) {
 
 /* Fails only if the server or that loop is being cancelled, which the acceptor hears of anyway. */
 static co_async void send_away(struct coax__share *share, int descriptor) {
-    if (co_await coax_channel_send(share->arrivals, descriptor) < 0) close(descriptor);
+    if (co_await coax_channel_send(share->arrivals, descriptor) < 0) coax__close_now(descriptor);
 }
 
 static co_async void wind_down(struct coax__server *server) {

@@ -1,15 +1,11 @@
 /* Making sockets, and asking them about themselves. */
-#define _GNU_SOURCE
 #include "io/socket.h"
 
 #include "io/stream.h"
-
-#include <fcntl.h>
-#include <netinet/tcp.h>
-#include <unistd.h>
+#include "io/system.h"
 
 int coax__set_socket_option(int descriptor, int level, int name, int value) {
-    return coax__int_or_errno(setsockopt(descriptor, level, name, &value, sizeof value));
+    return coax__int_or_errno(setsockopt(descriptor, level, name, (void *)&value, sizeof value));
 }
 
 static int set_defaults(int descriptor, int family, int type) {
@@ -24,28 +20,22 @@ static int set_defaults(int descriptor, int family, int type) {
 int coax__open_socket(const struct coax__address *address, int type) {
     co_try coax__start_io();
     int family = address->any.sa_family;
-    int descriptor =
-        co_try coax__int_or_errno(socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+    int descriptor = co_try coax__new_socket(family, type);
     int error = set_defaults(descriptor, family, type);
-    if (error) close(descriptor);
+    if (error) coax__close_now(descriptor);
     return error ? error : descriptor;
 }
 
-int coax__make_non_blocking(int descriptor) {
-    int flags = co_try coax__int_or_errno(fcntl(descriptor, F_GETFL));
-    return coax__int_or_errno(fcntl(descriptor, F_SETFL, flags | O_NONBLOCK));
-}
-
 int coax__socket_option(int descriptor, int name) {
-    int value;
+    int value = 0; /* Winsock fills only one byte of some */
     socklen_t size = sizeof value;
-    return getsockopt(descriptor, SOL_SOCKET, name, &value, &size) < 0 ? -errno : value;
+    co_try coax__int_or_errno(getsockopt(descriptor, SOL_SOCKET, name, (void *)&value, &size));
+    return value;
 }
 
 int coax__adopt_socket(int descriptor) {
     if (co_try coax__socket_option(descriptor, SO_TYPE) != SOCK_STREAM) return -EPROTOTYPE;
-    int protocol = co_try coax__socket_option(descriptor, SO_PROTOCOL);
-    if (protocol != IPPROTO_TCP) return COAX__UNIX;
+    if (!co_try coax__is_tcp(descriptor)) return COAX__UNIX;
     co_try coax__set_socket_option(descriptor, IPPROTO_TCP, TCP_NODELAY, 1);
     return COAX__TCP;
 }

@@ -3,10 +3,7 @@
 #define COAX_IO_SOCKET_H
 
 #include "backend/direct.h"
-
-#include <netinet/in.h>
-#include <sys/socket.h>
-#include <sys/un.h>
+#include "platform/socket_headers.h"
 
 struct coax__address {
     union {
@@ -47,10 +44,12 @@ int coax__socket_option(int descriptor, int name);
  * error. */
 int coax__adopt_socket(int descriptor);
 
-int coax__make_non_blocking(int descriptor);
-
 int coax__own_address(int descriptor, struct coax__address *out);
 int coax__own_address_text(int descriptor, coax_address *out);
+
+static inline bool coax__names_a_file(const struct coax__address *address) {
+    return address->any.sa_family == AF_UNIX && address->local.sun_path[0];
+}
 
 static inline enum coax__kind coax__kind_of(const struct coax__address *address) {
     return address->any.sa_family == AF_UNIX ? COAX__UNIX : COAX__TCP;

@@ -1,11 +1,8 @@
 /* A stream's life: making it, ending its write side, and closing it. */
 #include "io/stream.h"
 
-#include "backend/direct.h"
+#include "io/system.h"
 #include "io/transport.h"
-
-#include <fcntl.h>
-#include <sys/socket.h>
 
 enum { DISCARDED_READS_MAX = 4 };
 
@@ -40,9 +37,8 @@ static int end_write_side(coax_stream *s) {
     int descriptor = s->handle.descriptor;
     if (coax__is_socket(&s->handle)) return coax__int_or_errno(shutdown(descriptor, SHUT_WR));
     if (s->handle.kind != COAX__PIPE) return 0;
-    int mode = co_try coax__int_or_errno(fcntl(descriptor, F_GETFL)) & O_ACCMODE;
     /* A pipe's reader learns of the end in no other way. */
-    if (mode == O_WRONLY) coax__close_descriptor(&s->handle);
+    if (co_try coax__is_write_only(descriptor)) coax__close_descriptor(&s->handle);
     return 0;
 }
 
@@ -102,7 +98,7 @@ static void prepare_socket_for_close(coax_stream *s) {
     static const struct linger reset = {.l_onoff = 1};
     /* The peer must not take part of the output for the whole. */
     if (s->extra && s->extra->output_error)
-        setsockopt(s->handle.descriptor, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
+        setsockopt(s->handle.descriptor, SOL_SOCKET, SO_LINGER, (const void *)&reset, sizeof reset);
     else if (!s->extra || !s->extra->input_end) discard_kernel_input(s);
 }
 

@@ -33,14 +33,19 @@ int coax_stream_open(coax_stream **out, const coax_transport *transport, void *s
     return 0;
 }
 
-/* The back end knows a stream by its address, so it has to let go first. */
+/* The back end knows a stream by its address, so it has to follow or to let go. */
+static void move_handle(coax_stream *from, coax_stream *to) {
+    struct coax__backend *backend = coax__this_backend();
+    from->extra->is_moving = true;
+    if (backend->move) backend->move(backend, &from->handle, &to->handle);
+    else coax__detach(&from->handle);
+    from->extra->is_moving = false;
+}
+
 static coax_stream *move_to_new_stream(coax_stream *s) {
     struct coax__stream_extra *extra = coax__extra(s);
-    extra->is_moving = true;
-    if (!extra->transport) coax__detach(&s->handle);
-    extra->is_moving = false;
-
     coax_stream *moved = coax__new_stream(s->handle.descriptor, s->handle.kind);
+    if (!extra->transport) move_handle(s, moved);
     moved->input = s->input;
     moved->extra = extra;
     s->input = NULL;

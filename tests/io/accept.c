@@ -1,8 +1,6 @@
 /* Accepting: at the descriptor limit, by several tasks, and when nobody is asking. */
 #include "support.h"
 
-#include <sys/resource.h>
-
 enum { CLIENTS = 100 };
 
 static coax_stream *clients[CLIENTS];
@@ -38,6 +36,7 @@ static co_async void use_and_close_clients(void) {
     }
 }
 
+#ifndef _WIN32
 static co_async void out_of_descriptors(void) {
     coax_listener *listener = co_await with_clients_waiting();
     struct rlimit earlier;
@@ -53,6 +52,7 @@ static co_async void out_of_descriptors(void) {
     }
     CHECK_EQ(0, setrlimit(RLIMIT_NOFILE, &earlier));
 }
+#endif
 
 static co_async void several_acceptors(void) {
     coax_listener *listener = co_await with_clients_waiting();
@@ -81,7 +81,9 @@ static co_async void unasked_connections_stay_in_the_backlog(void) {
 }
 
 int main(void) {
+#ifndef _WIN32
     RUN(out_of_descriptors());
+#endif
     RUN(several_acceptors());
     RUN(unasked_connections_stay_in_the_backlog());
 }

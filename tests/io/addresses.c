@@ -1,10 +1,8 @@
 /* Addresses, listeners of each family, and socket options. */
+#include "platform/socket_headers.h"
 #include "support.h"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <sys/un.h>
-
+#ifndef _WIN32
 static co_async void bad_addresses(void) {
     static const char *const bad[] = {
         "",           "127.0.0.1",    "127.0.0.1:",   ":80",         "127.0.0.1:65536",
@@ -32,6 +30,7 @@ static co_async void bad_addresses(void) {
     CHECK_EQ(-ENAMETOOLONG, coax_listen(&listener, path));
     CHECK_EQ(-ENODEV, coax_listen(&listener, "[fe80::1%no-such]:0"));
 }
+#endif
 
 /* Returns the address that the server sees the client at. */
 static co_async coax_address meet(coax_listener *listener, const char *address) {
@@ -64,6 +63,7 @@ static co_async void ip(const char *wanted, const char *host) {
     CHECK_EQ(-ECONNREFUSED, co_await coax_connect(&stream, address.text));
 }
 
+#ifndef _WIN32
 static co_async void unix_file(void) {
     char folder[] = "/tmp/coax-test-XXXXXX";
     struct sockaddr_un path = {.sun_family = AF_UNIX};
@@ -117,11 +117,12 @@ static co_async void adopted_listener_with_a_full_backlog(void) {
     for (int i = 0; i < 3; i++) co_await close_pair(pairs[i]);
     coax_listener_close(listener);
 }
+#endif
 
 static int option(const coax_stream *stream, int level, int name) {
-    int value;
+    int value = 0;
     socklen_t size = sizeof value;
-    CHECK_EQ(0, getsockopt(coax_descriptor(stream), level, name, &value, &size));
+    CHECK_EQ(0, getsockopt(coax_descriptor(stream), level, name, (void *)&value, &size));
     return value;
 }
 
@@ -129,21 +130,24 @@ static co_async void options(void) {
     struct pair pair = co_await open_pair(TCP);
     CHECK(option(pair.near, IPPROTO_TCP, TCP_NODELAY) &&
           option(pair.far, IPPROTO_TCP, TCP_NODELAY));
-    CHECK(fcntl(coax_descriptor(pair.far), F_GETFD) & FD_CLOEXEC);
+    CHECK(!is_inherited(coax_descriptor(pair.far)));
     CHECK_EQ(0, coax_set_option(pair.far, COAX_NO_DELAY, 0));
     CHECK_EQ(0, option(pair.far, IPPROTO_TCP, TCP_NODELAY));
     CHECK_EQ(0, coax_set_option(pair.far, COAX_KEEP_ALIVE, 90 * COAX_SECOND));
     CHECK_EQ(1, option(pair.far, SOL_SOCKET, SO_KEEPALIVE));
+#ifndef _WIN32
     CHECK_EQ(90, option(pair.far, IPPROTO_TCP, TCP_KEEPIDLE));
+#endif
     CHECK_EQ(0, coax_set_option(pair.far, COAX_KERNEL_RECEIVE_BUFFER, 20000));
-    CHECK_EQ(40000, option(pair.far, SOL_SOCKET, SO_RCVBUF));
+    CHECK_EQ(20000 * KERNEL_BUFFER_FACTOR, option(pair.far, SOL_SOCKET, SO_RCVBUF));
     CHECK_EQ(0, coax_set_option(pair.far, COAX_KERNEL_SEND_BUFFER, 30000));
-    CHECK_EQ(60000, option(pair.far, SOL_SOCKET, SO_SNDBUF));
+    CHECK_EQ(30000 * KERNEL_BUFFER_FACTOR, option(pair.far, SOL_SOCKET, SO_SNDBUF));
     CHECK_EQ(-EINVAL, coax_set_option(pair.far, COAX_READ_LIMIT, -1));
     CHECK_EQ(-EINVAL, coax_set_option(pair.far, COAX_KERNEL_SEND_BUFFER, INT64_MAX));
     co_await close_pair(pair);
 }
 
+#ifndef _WIN32
 static co_async void not_a_stream(void) {
     coax_stream *stream;
     int datagrams = socket(AF_INET, SOCK_DGRAM, 0);
@@ -152,18 +156,21 @@ static co_async void not_a_stream(void) {
     CHECK_EQ(-EBADF, coax_adopt(&stream, datagrams));
     CHECK_EQ(0, co_await coax_close(stream));
 }
+#endif
 
 int main(void) {
-    RUN(bad_addresses());
     RUN(ip("127.0.0.1:0", "127.0.0.1"));
     RUN(ip("localhost:0", "127.0.0.1"));
     if (has_ipv6()) {
         RUN(ip("[::1]:0", "[::1]"));
         RUN(ip("[::ffff:127.0.0.1]:0", "127.0.0.1"));
     }
+    RUN(options());
+#ifndef _WIN32
+    RUN(bad_addresses());
     RUN(unix_file());
     RUN(unix_abstract());
     RUN(adopted_listener_with_a_full_backlog());
-    RUN(options());
     RUN(not_a_stream());
+#endif
 }

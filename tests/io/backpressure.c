@@ -9,7 +9,7 @@ static co_async size_t flood(coax_stream *stream, size_t piece) {
     size_t done = 0;
     for (int refusals = 0; refusals < 5;) {
         CHECK(done + piece <= TOO_MUCH);
-        ssize_t size = send(coax_descriptor(stream), pattern() + done, piece, MSG_DONTWAIT);
+        ssize_t size = send(coax_descriptor(stream), pattern() + done, piece, 0);
         if (size > 0) done += (size_t)size;
         refusals = size > 0 ? 0 : refusals + 1;
         if (size < 0 || done / piece % 8 == 0) co_await coax_sleep(size > 0 ? 1 : 2 * MS);
@@ -34,6 +34,7 @@ static co_async void fast_peer_is_held_back(size_t piece) {
     co_await close_pair(other);
 }
 
+#ifndef _WIN32
 static co_async void read_slowly(coax_stream *stream, size_t size) {
     coax_view bytes;
     CHECK_EQ(1, co_await coax_read_view(stream, &bytes, 10));
@@ -57,6 +58,7 @@ static co_async void crowd_exhausts_shared_buffers(void) {
     }
     for (int i = 0; i < CROWD; i++) co_await close_pair(pairs[i]);
 }
+#endif
 
 static co_async void idle_stream_owns_nothing(void) {
     struct pair pair = co_await open_pair(TCP);
@@ -75,6 +77,7 @@ static co_async void idle_stream_owns_nothing(void) {
     co_await close_pair(pair);
 }
 
+#ifndef _WIN32
 static co_async void never_waits(void) {
     coax_stream *zeroes = adopted(open("/dev/zero", O_RDWR));
     CHECK_EQ(-ECANCELED, co_await coax_copy(zeroes, zeroes));
@@ -94,11 +97,14 @@ static co_async void busy_task_starves_nobody(void) {
     }
     co_await close_pair(pair);
 }
+#endif
 
 int main(void) {
     RUN(fast_peer_is_held_back(500));
     RUN(fast_peer_is_held_back(64 * KIB));
-    RUN(crowd_exhausts_shared_buffers());
     RUN(idle_stream_owns_nothing());
+#ifndef _WIN32
+    RUN(crowd_exhausts_shared_buffers());
     RUN(busy_task_starves_nobody());
+#endif
 }

@@ -76,7 +76,7 @@ static co_async void long_write_breaks_the_write_side(void) {
     CHECK_EQ(-EPIPE, co_await coax_close(pair.near));
     int end;
     CHECK(co_await read_pattern(pair.far, 0, &end) < TOO_MUCH);
-    CHECK_EQ(-ECONNRESET, end);
+    check_reset(pair.far, end);
     CHECK_EQ(0, co_await coax_close(pair.far));
 }
 
@@ -95,6 +95,7 @@ static co_async void small_write_is_all_or_nothing(void) {
     co_await close_pair(pair);
 }
 
+#ifndef _WIN32
 /* The last write had to wait. It is woken and cancelled at once, and the pipe takes half of it. */
 static co_async void small_write_woken_and_cancelled(void) {
     struct pair pair = co_await open_pair(PIPE);
@@ -122,6 +123,7 @@ static co_async void small_write_woken_and_cancelled(void) {
     }
     co_await close_pair(pair);
 }
+#endif
 
 int main(void) {
     RUN(no_effect_in_a_cancelled_scope());
@@ -130,5 +132,7 @@ int main(void) {
     RUN(kernel_lets_go_of_the_buffer());
     RUN(long_write_breaks_the_write_side());
     RUN(small_write_is_all_or_nothing());
+#ifndef _WIN32
     RUN(small_write_woken_and_cancelled());
+#endif
 }

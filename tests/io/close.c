@@ -21,6 +21,7 @@ static co_async void under_waiters(enum transport transport) {
     CHECK_EQ(0, co_await coax_close(pair.far));
 }
 
+#ifndef _WIN32
 /* These never wait for the peer, so the close finds them giving the others a turn. */
 static co_async void keep_writing(coax_stream *stream) {
     int result;
@@ -42,6 +43,7 @@ static co_async void under_busy_tasks(void) {
         CHECK_EQ(0, co_await coax_close(zeroes));
     }
 }
+#endif
 
 /* Told only of the cancellation, a task might try the dead stream again. */
 static co_async void after_a_cancellation(void) {
@@ -95,6 +97,7 @@ static co_async void listener_under_acceptors(void) {
     }
 }
 
+#ifndef _WIN32
 static co_async void replace_when_ready(coax_stream *own, coax_stream *other, int silent) {
     CHECK_EQ(1, co_await read_byte(own));
     int number = coax_descriptor(other);
@@ -133,6 +136,7 @@ static co_async void duplicate_outlives_the_stream(void) {
     close(duplicate);
     CHECK_EQ(0, co_await coax_close(pair.near));
 }
+#endif
 
 /* Returns how much was written. Some of it is still in the stream. */
 static co_async size_t fill_up(struct pair pair) {
@@ -166,7 +170,7 @@ static co_async void gives_up_on_a_stalled_peer(void) {
     CHECK(coax_now() - start >= 30 * MS);
     int end;
     CHECK(co_await read_pattern(pair.far, 0, &end) < size);
-    CHECK_EQ(-ECONNRESET, end);
+    check_reset(pair.far, end);
     CHECK_EQ(0, co_await coax_close(pair.far));
 }
 
@@ -180,6 +184,7 @@ static co_async void late_error_surfaces(void) {
     CHECK_EQ(-ECONNRESET, co_await coax_close(pair.near));
 }
 
+#ifndef _WIN32
 static co_async void no_sigpipe(enum transport transport, size_t size, bool from_file) {
     struct pair pair = co_await open_pair(transport);
     int file = pattern_file(size);
@@ -192,25 +197,28 @@ static co_async void no_sigpipe(enum transport transport, size_t size, bool from
     co_await coax_close(pair.near);
     close(file);
 }
+#endif
 
 int main(void) {
-    signal(SIGPIPE, SIG_DFL);
     RUN(under_waiters(TCP));
-    RUN(under_waiters(UNIX));
-    RUN(under_busy_tasks());
     RUN(after_a_cancellation());
     RUN(under_a_copy(true));
     RUN(under_a_copy(false));
     RUN(listener_under_acceptors());
-    RUN(number_reused_while_ready());
-    RUN(duplicate_outlives_the_stream());
     RUN(waits_for_a_slow_peer_though_cancelled());
     RUN(gives_up_on_a_stalled_peer());
     RUN(late_error_surfaces());
+#ifndef _WIN32
+    RUN(under_waiters(UNIX));
+    RUN(under_busy_tasks());
+    RUN(number_reused_while_ready());
+    RUN(duplicate_outlives_the_stream());
+    signal(SIGPIPE, SIG_DFL);
     for (enum transport kind = TCP; kind < TRANSPORTS; kind++) {
         if (kind == TCP6) continue;
         RUN(no_sigpipe(kind, 1, false));
         RUN(no_sigpipe(kind, MIB, false));
         RUN(no_sigpipe(kind, MIB, true));
     }
+#endif
 }

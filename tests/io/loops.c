@@ -61,6 +61,7 @@ static void stepped_by_hand(void) {
     CHECK_EQ(0, coax_discard(task));
 }
 
+#ifndef _WIN32
 static void *misuse(void *stream) {
     need_backend();
     coax_send(stream, "x", 1);
@@ -72,10 +73,13 @@ static void use_from_another_thread(void) {
     CHECK_EQ(0, pthread_create(&thread, NULL, misuse, adopted(open("/dev/null", O_WRONLY))));
     pthread_join(thread, NULL);
 }
+#endif
 
 int main(void) {
+#ifndef _WIN32
     int status = in_child(use_from_another_thread);
     CHECK(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
+#endif
     RUN(woken_from_another_thread());
     RUN(sleeps_are_never_short());
     RUN(a_loop_for_each_thread());

@@ -64,7 +64,7 @@ static co_async void slow_peer_is_disconnected(void) {
     CHECK_EQ(-ENOBUFS, co_await coax_close(pair.near));
     int end;
     co_await read_pattern(pair.far, 0, &end);
-    CHECK_EQ(-ECONNRESET, end);
+    check_reset(pair.far, end);
     CHECK_EQ(0, co_await coax_close(pair.far));
 }
 

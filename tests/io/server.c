@@ -141,7 +141,7 @@ static co_async void grace_bounds_a_slow_close(void) {
     }
     int end;
     co_await read_pattern(client, 1, &end);
-    CHECK_EQ(-ECONNRESET, end);
+    check_reset(client, end);
     CHECK_EQ(0, co_await coax_close(client));
 }
 

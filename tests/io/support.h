@@ -4,19 +4,14 @@
 #define COAX_TESTS_IO_SUPPORT_H
 
 #include "check.h"
+#include "system.h"
 
 #include <coax.h>
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdbool.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <time.h>
-#include <unistd.h>
 
 #define MS COAX_MILLISECOND
 
@@ -24,17 +19,6 @@ enum { KIB = 1024, MIB = 1024 * 1024 };
 
 /* More than the kernel holds for one connection. */
 enum { TOO_MUCH = 16 * MIB };
-
-static inline int count_entries(const char *path) {
-    DIR *folder = opendir(path);
-    CHECK(folder);
-    int count = 0;
-    while (readdir(folder)) count++;
-    closedir(folder);
-    return count;
-}
-
-static inline int count_descriptors(void) { return count_entries("/proc/self/fd"); }
 
 static inline void need_backend(void) {
     if (!coax_backend()) exit(77);
@@ -45,31 +29,20 @@ static inline void run_test(coax_task *test, const char *name) {
     puts(name);
     fflush(stdout);
     int descriptors = count_descriptors();
-    alarm(60);
+    fail_after_seconds(60);
     CHECK_EQ(0, coax_run(test));
     CHECK_EQ(descriptors, count_descriptors());
 }
 
 #define RUN(call) run_test(co_task(call), #call)
 
-/* Runs a function in a new process, before this one has begun any I/O. Returns its wait status. */
-static inline int in_child(void (*function)(void)) {
-    fflush(stdout);
-    pid_t child = fork();
-    if (child == 0) {
-        alarm(60);
-        function();
-        exit(0);
-    }
-    int status;
-    CHECK_EQ(child, waitpid(child, &status, 0));
-    if (WIFEXITED(status) && WEXITSTATUS(status) == 77) exit(77);
-    return status;
-}
-
 /* Pairs */
 
+#ifdef _WIN32
+enum transport { TCP, TCP6, TRANSPORTS, UNIX, PIPE };
+#else
 enum transport { TCP, TCP6, UNIX, PIPE, TRANSPORTS };
+#endif
 
 /* A pipe carries bytes only from near to far. */
 struct pair {
@@ -99,11 +72,13 @@ static inline bool has_ipv6(void) {
 
 static inline co_async struct pair open_bare_pair(enum transport transport) {
     struct pair pair;
+#ifndef _WIN32
     if (transport == UNIX || transport == PIPE) {
         int ends[2];
         CHECK_EQ(0, transport == PIPE ? pipe(ends) : socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
         return (struct pair){adopted(ends[1]), adopted(ends[0])};
     }
+#endif
     coax_address address;
     coax_listener *listener = listening(transport == TCP ? "127.0.0.1:0" : "[::1]:0", &address);
     CHECK_EQ(0, co_await coax_connect(&pair.near, address.text));
@@ -133,7 +108,8 @@ static inline co_async void close_pair(struct pair pair) {
 
 static inline co_async void reset(coax_stream *stream) {
     struct linger linger = {.l_onoff = 1};
-    CHECK_EQ(0, setsockopt(coax_descriptor(stream), SOL_SOCKET, SO_LINGER, &linger, sizeof linger));
+    CHECK_EQ(0, setsockopt(coax_descriptor(stream), SOL_SOCKET, SO_LINGER, (void *)&linger,
+                           sizeof linger));
     co_await close_now(stream);
 }
 
@@ -169,6 +145,11 @@ static inline co_async size_t read_pattern(coax_stream *stream, size_t offset, i
     return offset;
 }
 
+/* Takes the `end` of read_pattern. */
+static inline void check_reset(const coax_stream *stream, int end) {
+    CHECK_EQ(-ECONNRESET, end ? end : hidden_error(coax_descriptor(stream)));
+}
+
 /* The stream must hold the pattern from `offset` to `size`, and then end. */
 static inline co_async void expect_pattern(coax_stream *stream, size_t offset, size_t size) {
     int end;
@@ -181,6 +162,7 @@ static inline co_async void send_pattern(coax_stream *stream, size_t size) {
     CHECK_EQ(0, co_await coax_shutdown(stream));
 }
 
+#ifndef _WIN32
 /* Returns a file that holds the start of the pattern. */
 static inline int pattern_file(size_t size) {
     char path[] = "/tmp/coax-test-XXXXXX";
@@ -189,6 +171,7 @@ static inline int pattern_file(size_t size) {
     CHECK_EQ(size, pwrite(file, pattern(), size, 0));
     return file;
 }
+#endif
 
 static inline co_async void say(coax_stream *stream, const char *text) {
     CHECK_EQ(0, co_await coax_write(stream, text, strlen(text)));
@@ -212,12 +195,6 @@ static inline co_async ptrdiff_t read_byte(coax_stream *stream) {
 /* Time */
 
 static inline co_async void settle(void) { CHECK_EQ(0, co_await coax_sleep(10 * MS)); }
-
-static inline int64_t cpu_time(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return time.tv_sec * COAX_SECOND + time.tv_nsec;
-}
 
 /* A loop that spins uses all the time it is given; one that sleeps, next to none. */
 static inline co_async void check_loop_is_idle(void) {

@@ -34,6 +34,7 @@ static co_async void accepting(struct sweep *sweep) {
     co_await connecting_or_accepting(sweep, false);
 }
 
+#ifndef _WIN32
 static co_async int send_and_receive(coax_udp *udp, const char *address, int *steps) {
     char byte;
     if (*steps == 0) *steps += co_try co_await coax_udp_send(udp, "x", 1, address) + 1;
@@ -67,6 +68,7 @@ static co_async void watching(struct sweep *sweep) {
     CHECK(result == COAX_READABLE || result == -ECANCELED);
     co_await close_pair(pair);
 }
+#endif
 
 static co_async void raise_soon(int number) {
     co_await coax_sleep(1);
@@ -75,17 +77,18 @@ static co_async void raise_soon(int number) {
 
 static co_async void signals(struct sweep *sweep) {
     coax_signals *set;
-    CHECK_EQ(0, coax_signals_open(&set, (int[]){SIGUSR1}, 1));
+    CHECK_EQ(0, coax_signals_open(&set, (int[]){SIGTERM}, 1));
     int number;
     co_scope {
-        co_spawn raise_soon(SIGUSR1);
+        co_spawn raise_soon(SIGTERM);
         co_await sweep_run(sweep, co_task(number = coax_signals_next(set)));
     }
     if (number == -ECANCELED) number = co_await coax_signals_next(set);
-    CHECK_EQ(SIGUSR1, number);
+    CHECK_EQ(SIGTERM, number);
     coax_signals_close(set);
 }
 
+#ifndef _WIN32
 static co_async void wait_and_close(coax_process *child) {
     int result = co_await coax_process_wait(child);
     CHECK(result == 1 || result == -ECANCELED);
@@ -98,6 +101,7 @@ static co_async void processes(struct sweep *sweep) {
     co_await sweep_run(sweep, co_task(wait_and_close(child)));
     CHECK(waitpid(-1, NULL, WNOHANG) < 0);
 }
+#endif
 
 static co_async int greet(coax_stream *peer, void *data) {
     (void)data;
@@ -131,10 +135,17 @@ static co_async void serving(struct sweep *sweep) {
 int main(void) {
     static reader *const readers[] = {by_read,       by_read_exactly, by_read_some, by_read_view,
                                       by_read_frame, by_read_line,    by_read_until};
-    static writer *const writers[] = {by_small_writes, by_one_write, by_sendfile, by_flushing};
+    static writer *const writers[] = {
+        by_small_writes,
+        by_one_write,
+        by_flushing,
+#ifndef _WIN32
+        by_sendfile,
+#endif
+    };
     prepare_sweeps(400 * KIB);
-    for (int round = 0; round < 2; round++) {
-        transport = round ? PIPE : TCP;
+    for (transport = TCP; transport < TRANSPORTS; transport++) {
+        if (transport != TCP && transport != PIPE) continue;
         for (size_t i = 0; i < sizeof readers / sizeof *readers; i++) {
             read_once = readers[i];
             RUN(sweep_cancellation(reading));
@@ -149,9 +160,11 @@ int main(void) {
     RUN(sweep_cancellation(replying));
     RUN(sweep_cancellation(connecting));
     RUN(sweep_cancellation(accepting));
+    RUN(sweep_cancellation(signals));
+    RUN(sweep_cancellation(serving));
+#ifndef _WIN32
     RUN(sweep_cancellation(datagrams));
     RUN(sweep_cancellation(watching));
-    RUN(sweep_cancellation(signals));
     RUN(sweep_cancellation(processes));
-    RUN(sweep_cancellation(serving));
+#endif
 }

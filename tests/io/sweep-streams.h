@@ -99,7 +99,6 @@ static inline co_async void reading(struct sweep *sweep) {
 
 typedef co_async int writer(coax_stream *stream, size_t *done);
 
-static int file;
 static writer *write_all;
 
 static inline co_async int by_small_writes(coax_stream *stream, size_t *done) {
@@ -115,11 +114,15 @@ static inline co_async int by_one_write(coax_stream *stream, size_t *done) {
     return 0;
 }
 
+#ifndef _WIN32
+static int file;
+
 static inline co_async int by_sendfile(coax_stream *stream, size_t *done) {
     co_try co_await coax_sendfile(stream, file, 0, long_size);
     *done = long_size;
     return 0;
 }
+#endif
 
 static inline co_async int by_flushing(coax_stream *stream, size_t *done) {
     co_try coax_send(stream, pattern() + *done, long_size - *done);
@@ -147,7 +150,7 @@ static inline co_async void writing(struct sweep *sweep) {
         result = co_await write_and_shut_down(pair.near, &done);
         CHECK_EQ(result, co_await coax_close(pair.near));
     }
-    bool may_break = write_all == by_one_write || write_all == by_sendfile;
+    bool may_break = write_all != by_small_writes && write_all != by_flushing;
     if (result) CHECK(may_break && result == -EPIPE && received < long_size);
     else CHECK(received == long_size && end == 0);
     CHECK_EQ(0, co_await coax_close(pair.far));
@@ -175,7 +178,7 @@ static inline co_async void expect_message(coax_stream *stream) {
 
 static inline co_async void copying(struct sweep *sweep) {
     struct pair source = co_await open_pair(transport);
-    struct pair sink = co_await open_pair(UNIX);
+    struct pair sink = co_await open_pair(UNIX < TRANSPORTS ? UNIX : TCP);
     int64_t result;
     co_scope {
         co_spawn write_in_pieces(source.near);
@@ -221,7 +224,9 @@ static inline void prepare_sweeps(size_t transfer_size) {
     for (size_t i = 0; i < sizeof message; i++) message[i] = (char)('0' + (pattern()[i] & 63));
     memcpy(message, (unsigned char[]){0, 0, FRAME_SIZE >> 8, FRAME_SIZE & 0xff}, 4);
     message[FRAME_SIZE] = '\n';
+#ifndef _WIN32
     file = pattern_file(long_size);
+#endif
 }
 
 #endif

@@ -79,6 +79,7 @@ static inline co_async void many_parts(struct pair pair) {
     }
 }
 
+#ifndef _WIN32
 static inline co_async void from_a_file(struct pair pair) {
     int file = pattern_file(2 * MIB);
     narrow(pair);
@@ -100,6 +101,7 @@ static inline co_async void file_too_short(struct pair pair) {
     CHECK_EQ(-EPIPE, co_await coax_write(pair.near, "x", 1));
     close(file);
 }
+#endif
 
 static inline co_async void copied(struct pair pair) {
     struct pair second = co_await open_pair(TCP);
@@ -152,11 +154,11 @@ static inline co_async void both_ways_at_once(struct pair pair) {
 static inline co_async void reply_after_half_close(struct pair pair) {
     co_await send_pattern(pair.near, 10);
     co_await expect_pattern(pair.far, 0, 10);
-    int threads = count_entries("/proc/self/task");
+    int threads = count_threads();
     co_scope {
         co_spawn send_pattern(pair.far, TOO_MUCH);
         co_await check_loop_is_idle();
-        CHECK_EQ(threads, count_entries("/proc/self/task"));
+        CHECK_EQ(threads, count_threads());
         co_await expect_pattern(pair.near, 0, TOO_MUCH);
     }
 }
@@ -173,8 +175,10 @@ static inline void check_transfers(enum transport kind) {
     RUN(on(kind, late_reader));
     RUN(on(kind, mixed_sizes));
     RUN(on(kind, many_parts));
+#ifndef _WIN32
     RUN(on(kind, from_a_file));
     RUN(on(kind, file_too_short));
+#endif
     RUN(on(kind, copied));
     RUN(on(kind, writers_take_turns));
     RUN(on(kind, second_reader));

@@ -2,8 +2,6 @@
  * every call takes time. */
 #include "transfer.h"
 
-#include <sys/mman.h>
-
 /* The layer */
 
 struct inverter {
@@ -237,6 +235,7 @@ static co_async void missing_functions(void) {
     CHECK_EQ(-EBADF, co_await coax_close(stream));
 }
 
+#ifndef _WIN32
 static struct recorder *shared_recorder;
 
 static co_async void write_and_exit(void) {
@@ -256,9 +255,12 @@ static void output_survives_exit(void) {
     CHECK_EQ(0, in_child(run_write_and_exit));
     CHECK_TEXT("12", shared_recorder->output);
 }
+#endif
 
 int main(void) {
+#ifndef _WIN32
     output_survives_exit();
+#endif
     RUN(replies_are_batched());
     RUN(writes_outlive_their_writer());
     RUN(late_error_surfaces());

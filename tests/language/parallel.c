@@ -2,8 +2,12 @@
 #include "scenario.h"
 
 #include <stdatomic.h>
+#ifdef _WIN32
+#include <process.h>
+#else
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 static co_async long fib(int n) {
     if (n < 2) return n == 1 && really_suspends ? co_await later(1) : n;
@@ -199,11 +203,23 @@ static co_async void everything(void) {
     co_await both_ways(recursion);
 }
 
-int main(void) {
-    pid_t child = fork();
-    CHECK_EQ(0, coax_set_workers(child ? 4 : 1));
+static void with_workers(int count) {
+    CHECK_EQ(0, coax_set_workers(count));
     CHECK_EQ(0, coax_run(co_task(everything())));
     CHECK_EQ(-EBUSY, coax_set_workers(2));
+}
+
+/* A process has one number of workers. */
+#ifdef _WIN32
+int main(int argc, char **argv) {
+    with_workers(argc > 1 ? 1 : 4);
+    CHECK(argc > 1 || _spawnl(_P_WAIT, argv[0], "parallel", "alone", NULL) == 0);
+}
+#else
+int main(void) {
+    pid_t child = fork();
+    with_workers(child ? 4 : 1);
     int status = 0;
     CHECK(!child || (waitpid(child, &status, 0) == child && status == 0));
 }
+#endif

@@ -37,6 +37,7 @@ static co_async void from_a_thread(void) {
     CHECK_EQ(0, pthread_join(thread, NULL));
 }
 
+#ifndef _WIN32
 static void on_alarm(int number) { coax_wake(posted, number); }
 
 static int set_alarm(void *data, coax_waker waker) {
@@ -61,6 +62,7 @@ static co_async void from_a_handler(void) {
         coax_cancel(co_this_scope);
     }
 }
+#endif
 
 static int finish_at_once(void *kept, coax_waker waker) {
     *(coax_waker *)kept = waker;
@@ -84,6 +86,8 @@ static void after_its_thread_has_ended(void) {
 
 co_async int main(void) {
     co_await from_a_thread();
+#ifndef _WIN32
     co_await from_a_handler();
+#endif
     after_its_thread_has_ended();
 }

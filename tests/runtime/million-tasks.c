@@ -1,7 +1,6 @@
 /* A million tasks sleep in about 100 bytes each, are cancelled, and their memory goes back. */
 #include "scenario.h"
-
-#include <unistd.h>
+#include "system.h"
 
 #ifdef __SANITIZE_ADDRESS__
 enum { IS_POOLED = 0 };
@@ -12,13 +11,6 @@ enum { IS_POOLED = 1 };
 enum { TASKS = 1000000 };
 
 static long cancelled;
-
-static long resident_bytes(void) {
-    char line[100];
-    FILE *file = fopen("/proc/self/statm", "r");
-    CHECK(file && fgets(line, sizeof line, file) && fclose(file) == 0);
-    return strtol(strchr(line, ' '), NULL, 10) * sysconf(_SC_PAGESIZE);
-}
 
 static co_async void sleeper(int64_t ns) { cancelled += co_await coax_sleep(ns) == -ECANCELED; }
 

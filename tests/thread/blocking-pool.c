@@ -1,20 +1,11 @@
 /* The blocking pool grows with blocked jobs up to its limit, retires when idle, and tells a block
  * about cancellation without cutting it short. */
-#include "check.h"
+#include "system.h"
 
 #include <coax.h>
-#include <dirent.h>
 #include <errno.h>
 #include <stdatomic.h>
 #include <unistd.h>
-
-static int thread_count(void) {
-    DIR *tasks = opendir("/proc/self/task");
-    int count = 0;
-    for (const struct dirent *entry; (entry = readdir(tasks));) count += entry->d_name[0] != '.';
-    closedir(tasks);
-    return count;
-}
 
 static void block_until(const atomic_int *value, int least) {
     for (int64_t end = coax_now() + 60 * COAX_SECOND; *value < least; usleep(1000))
@@ -98,7 +89,7 @@ static co_async void block_may_run_a_loop(void) {
 }
 
 static co_async void idle_threads_retire(void) {
-    for (int64_t end = coax_now() + 60 * COAX_SECOND; thread_count() > 3;) {
+    for (int64_t end = coax_now() + 60 * COAX_SECOND; count_threads() > 3;) {
         CHECK(coax_now() < end);
         /* One job at a time keeps a thread or two, and a sanitizer may have one of its own. */
         co_offload {}
@@ -112,6 +103,6 @@ co_async int main(void) {
     co_await cancellation_is_only_reported();
     co_await block_may_run_a_loop();
     co_await blocked_jobs_hold_up_no_others();
-    CHECK(thread_count() > 40);
+    CHECK(count_threads() > 40);
     co_await idle_threads_retire();
 }

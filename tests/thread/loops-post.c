@@ -1,8 +1,6 @@
 /* Groups of loops: posting, awaiting, cancellation across threads, and stopping. */
 #include "loops-support.h"
 
-#include <sys/resource.h>
-
 static atomic_int begun, ended;
 
 static co_async int own_index(coax_loops *loops) { return coax_loops_index(loops); }
@@ -158,6 +156,7 @@ static co_async void completion_races_with_cancellation(void) {
     co_await finish(loops);
 }
 
+#ifndef _WIN32
 static co_async void failed_start_leaves_nothing(void) {
     coax_loops *loops;
     CHECK_EQ(-EINVAL, coax_loops_start(&loops, -1));
@@ -199,6 +198,7 @@ static void forked_child_has_no_loops(void) {
     CHECK_EQ(1, index);
     CHECK_EQ(0, coax_loops_stop_blocking(inherited));
 }
+#endif
 
 int main(void) {
     RUN(each_loop_has_a_thread());
@@ -210,6 +210,8 @@ int main(void) {
     RUN(cause_crosses_two_threads(compute_forever, -ETIMEDOUT));
     RUN(stop_cancels_and_waits());
     RUN(completion_races_with_cancellation());
+#ifndef _WIN32
     RUN(failed_start_leaves_nothing());
     forked_child_has_no_loops();
+#endif
 }

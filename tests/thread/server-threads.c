@@ -217,7 +217,7 @@ int main(void) {
     (void)snprintf(unix_address, sizeof unix_address, "unix:@coax-test-%d", (int)getpid());
     RUN(spreads_evenly("127.0.0.1:0", 1));
     RUN(spreads_evenly("127.0.0.1:0", THREADS));
-    RUN(spreads_evenly(unix_address, 3));
+    if (UNIX < TRANSPORTS) RUN(spreads_evenly(unix_address, 3));
     RUN(limit_is_for_all_loops());
     RUN(handlers_are_cancelled(GRACE_ENDS, 0));
     RUN(handlers_are_cancelled(SECOND_SIGNAL, 0));

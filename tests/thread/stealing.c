@@ -1,6 +1,6 @@
 /* Children really run on other threads, may await anything there, and are cancelled from afar. */
 #define _GNU_SOURCE
-#include "check.h"
+#include "io/support.h"
 
 #include <coax.h>
 #include <errno.h>
@@ -9,8 +9,6 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/resource.h>
-#include <sys/socket.h>
 #include <time.h>
 
 enum { WORKERS = 16 };
@@ -49,20 +47,14 @@ static co_async int await_everything(atomic_int *started, pthread_t spawner) {
     pthread_t self = pthread_self();
     CHECK(!pthread_equal(self, spawner));
     ++*started;
-    int ends[2];
-    CHECK_EQ(0, socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
-    coax_stream *near;
-    coax_stream *far;
-    co_try coax_adopt(&near, ends[0]);
-    co_defer co_await coax_close(near);
-    co_try coax_adopt(&far, ends[1]);
-    co_defer co_await coax_close(far);
+    struct pair pair = co_await open_pair(TCP);
+    co_defer co_await close_pair(pair);
     char byte = 0;
     co_scope {
-        co_try co_spawn echo_once(far);
+        co_try co_spawn echo_once(pair.far);
         co_try co_await coax_sleep(COAX_MILLISECOND);
-        co_try co_await coax_write(near, "x", 1);
-        co_try co_await coax_read_exactly(near, &byte, 1);
+        co_try co_await coax_write(pair.near, "x", 1);
+        co_try co_await coax_read_exactly(pair.near, &byte, 1);
     }
     co_offload
         byte++;
@@ -181,6 +173,7 @@ static co_async void children_wait_together(void) {
     CHECK_EQ(500, present);
 }
 
+#ifndef _WIN32
 static long context_switches(void) {
     struct rusage usage;
     CHECK_EQ(0, getrusage(RUSAGE_SELF, &usage));
@@ -197,6 +190,7 @@ static co_async void idle_workers_sleep(void) {
         CHECK(attempt < 50);
     }
 }
+#endif
 
 co_async int main(void) {
     CHECK_EQ(-EINVAL, coax_set_workers(0));
@@ -207,5 +201,7 @@ co_async int main(void) {
     co_await cancellation();
     co_await wide_scope_is_shared();
     co_await children_wait_together();
+#ifndef _WIN32
     co_await idle_workers_sleep();
+#endif
 }

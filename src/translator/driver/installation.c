@@ -1,21 +1,19 @@
 #include "installation.h"
 
+#include "system.h"
+
 #include <errno.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const char *installed_path(const char *name) {
-    static char prefix[PATH_MAX];
-    static bool known;
-    if (!known) {
-        if (!realpath("/proc/self/exe", prefix))
-            driver_fail("cannot tell where coaxcc is installed: %s", strerror(errno));
+    static char *prefix;
+    if (!prefix) {
+        prefix = system_own_path();
+        if (!prefix) driver_fail("cannot tell where coaxcc is installed: %s", strerror(errno));
         for (int level = 0; level < 2; level++) {
             char *slash = strrchr(prefix, '/');
             if (slash) *slash = '\0';
         }
-        known = true;
     }
     return driver_format("%s/%s", prefix, name);
 }
@@ -72,6 +70,6 @@ void installation_add_runtime(const struct command *command, struct words *words
     words_add(words, "-Wl,--export-dynamic-symbol=coax_*");
     if (command_last(command, "-nostdlib -nodefaultlibs")) return;
     words_add(words, "-Wl,--push-state,--as-needed");
-    words_split(words, COAX_LINK_FLAGS);
+    words_split(words, file_read(installed_path("lib/coax/runtime.flags")).bytes);
     words_add(words, "-Wl,--pop-state");
 }

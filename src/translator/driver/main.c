@@ -6,12 +6,11 @@
 #include "interrupt.h"
 #include "process.h"
 #include "scratch.h"
+#include "system.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 /* The translator recurses as deeply as the source nests, up to its limit. */
 enum { TRANSLATOR_STACK_SIZE = 64 * 1024 * 1024 };
@@ -47,7 +46,8 @@ static struct words choose_compiler(struct words *arguments) {
     if (named && file_is_regular(named)) words_add(&compiler, driver_format("%s", named));
     else if (named) words_split(&compiler, named);
     if (!compiler.count) words_add(&compiler, "cc");
-    unsetenv("COAX_CC"); /* It may name coaxcc itself, which then goes on to cc. */
+    /* It may name coaxcc itself, which then goes on to cc. */
+    system_set_variable("COAX_CC", NULL);
     return compiler;
 }
 
@@ -56,12 +56,12 @@ static void step_aside_if_nested(const struct words *compiler, const struct word
     const char *marks = getenv("COAX__NESTED");
     if (marks && strlen(marks) >= SELF_CALLS_MAX)
         driver_fail("'%s' is coaxcc itself; set COAX_CC to gcc or clang", compiler->items[0]);
-    setenv("COAX__NESTED", driver_format("%s+", marks ? marks : ""), 1);
+    system_set_variable("COAX__NESTED", driver_format("%s+", marks ? marks : ""));
     if (!marks) return;
     struct words line = *compiler;
     words_extend(&line, arguments->items, arguments->count);
-    execvp(line.items[0], (char *const *)line.items);
-    driver_fail("cannot run '%s': %s", line.items[0], strerror(errno));
+    int error = system_hand_over(&line);
+    driver_fail("cannot run '%s': %s", line.items[0], strerror(error));
 }
 
 /* A source is read several times, so one that comes down a pipe is kept in a file. Returns whether
@@ -103,13 +103,10 @@ static void refuse_impossible_output(const struct command *command) {
     if (!command->output) return;
     if (command->goal != GOAL_LINK && command->goal != GOAL_SYNTAX && count_c_inputs(command) > 1)
         driver_fail("cannot specify '-o' with '-c', '-S' or '--emit-c' and several files");
-    struct stat output;
-    if (stat(command->output, &output) != 0 || !S_ISREG(output.st_mode)) return;
+    if (!file_is_regular(command->output)) return;
     for (size_t i = 0; i < command->argument_count; i++) {
         const struct argument *argument = &command->arguments[i];
-        struct stat input;
-        if (is_c(argument) && stat(argument->path, &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
+        if (is_c(argument) && system_is_same_file(argument->path, command->output))
             driver_fail("input file '%s' is the same as the output file", argument->path);
     }
 }

@@ -1,31 +1,18 @@
 #include "scratch.h"
 
 #include "interrupt.h"
-#include "support.h"
+#include "system.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-
-static const char *make_directory(void) {
-    const char *parent = getenv("TMPDIR");
-    /* Compilers, too, pass over a TMPDIR that they cannot use. */
-    const char *parents[] = {parent && *parent ? parent : "/tmp", "/tmp"};
-    for (size_t i = 0; i < DRIVER_COUNT(parents); i++) {
-        char *path = driver_format("%s/coaxcc-XXXXXX", parents[i]);
-        struct leftovers *leftovers = interrupt_hold();
-        const char *made = leftovers->directory = mkdtemp(path);
-        interrupt_release();
-        if (made) return made;
-    }
-    driver_fail("cannot make a temporary directory in %s: %s", parents[0], strerror(errno));
-}
 
 const char *scratch_path(const char *name) {
     static const char *directory;
     if (!directory) {
-        directory = make_directory();
-        setenv("TMPDIR", directory, 1); /* An interrupted compiler may leave its own files. */
+        struct leftovers *leftovers = interrupt_hold();
+        directory = leftovers->directory = system_make_temporary_directory();
+        interrupt_release();
+        if (!directory) driver_fail("cannot make a temporary directory: %s", strerror(errno));
     }
     return driver_format("%s/%s", directory, name);
 }
@@ -34,7 +21,7 @@ FILE *scratch_create(const char *path) {
     interrupt_hold();
     /* ext4 writes a file to disk at once if it is truncated and filled again. */
     remove(path);
-    FILE *file = fopen(path, "wbe");
+    FILE *file = system_create_file(path);
     interrupt_release();
     if (!file) driver_fail("%s: %s", path, strerror(errno));
     return file;

@@ -1,5 +1,7 @@
 #include "support.h"
 
+#include "system.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
@@ -106,8 +108,9 @@ bool file_is_regular(const char *path) {
 }
 
 const char *path_base(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    for (const char *separator; (separator = strpbrk(path, system_separators));)
+        path = separator + 1;
+    return path;
 }
 
 const char *path_extension(const char *path) {

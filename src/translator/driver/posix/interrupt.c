@@ -1,7 +1,8 @@
 #define _XOPEN_SOURCE 700
-#include "interrupt.h"
+#include "translator/driver/interrupt.h"
 
-#include "support.h"
+#include "signal_mask.h"
+#include "translator/driver/support.h"
 
 #include <ftw.h>
 #include <pthread.h>
