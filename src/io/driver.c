@@ -21,14 +21,21 @@ static __attribute__((noinline)) bool send_output(struct coax__io *io) {
     return io->background.ready.head || io->background.has_run;
 }
 
-static void end_turn(struct coax__driver *driver, int64_t deadline) {
-    struct coax__io *io = (struct coax__io *)driver;
+COAX__INLINE int64_t prepare_wait(struct coax__io *io, int64_t deadline) {
     if ((io->background.scope.children || coax__has_entries(&io->held_streams)) && send_output(io))
         deadline = 0;
     int64_t trim_at = coax__trim_buffers(&io->buffers);
     if (deadline > trim_at) deadline = trim_at;
-    if (coax_has_waiters(&io->batch) || coax__thread_loop->ready.head) deadline = 0;
+    return coax_has_waiters(&io->batch) || coax__thread_loop->ready.head ? 0 : deadline;
+}
 
+int64_t coax__prepare_wait(struct coax__io *io, int64_t deadline) {
+    return prepare_wait(io, deadline);
+}
+
+static void end_turn(struct coax__driver *driver, int64_t deadline) {
+    struct coax__io *io = (struct coax__io *)driver;
+    deadline = prepare_wait(io, deadline);
     io->requests_unanswered = 0;
     io->backend->wait(io->backend, time_until(deadline));
     coax_wake_all(&io->batch, 0);
@@ -39,6 +46,8 @@ static void end_turn(struct coax__driver *driver, int64_t deadline) {
 static void finish_sending(struct coax__io *io) {
     int64_t deadline = coax_now() + COAX__CLOSE_TIMEOUT_NS;
     io->is_ending = true;
+    /* A host gives no more turns, and its loop may be gone. */
+    if (coax__thread_loop->host) coax__thread_loop->host->is_parked = false;
     coax__release_held_output(io);
     for (int64_t left; io->sends_in_flight && (left = time_until(deadline));) {
         bool has_tasks = io->background.scope.children;
@@ -98,6 +107,7 @@ void coax__begin_closing(struct coax__handle *handle) {
 void coax__detach(struct coax__handle *handle) {
     struct coax__backend *backend = coax__this_backend();
     backend->detach(backend, handle);
+    coax__nudge_host(coax__thread_loop); /* the back end may have taken other events meanwhile */
 }
 
 void coax__close_descriptor(struct coax__handle *handle) {

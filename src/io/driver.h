@@ -26,6 +26,9 @@ struct coax__io {
 /* Starts this thread's I/O unless it has started. Returns 0 or an error. */
 int coax__start_io(void);
 
+/* Does what is due before the loop sleeps, and returns how late it may sleep: 0 if not at all. */
+int64_t coax__prepare_wait(struct coax__io *io, int64_t deadline);
+
 static inline struct coax__io *coax__this_io(void) {
     return (struct coax__io *)coax__thread_loop->driver;
 }

@@ -13,8 +13,9 @@ static void stop_holding(struct coax__stream_extra *extra) {
 
 void coax__hold_output(coax_stream *s) {
     struct coax__stream_extra *extra = s->extra;
-    if (!extra->in_held.next && !extra->sending)
-        coax__list_append(&coax__this_io()->held_streams, &extra->in_held);
+    if (extra->in_held.next || extra->sending) return;
+    coax__list_append(&coax__this_io()->held_streams, &extra->in_held);
+    coax__nudge_host(coax__thread_loop);
 }
 
 static void give_back_idle_extra(coax_stream *s) {
@@ -49,6 +50,7 @@ void coax__start_sending(coax_stream *s) {
     stop_holding(extra);
     extra->sending = true;
     io->sends_in_flight++;
+    coax__nudge_host(coax__thread_loop);
     if (extra->transport) {
         coax__start_transport_write(s);
         return;

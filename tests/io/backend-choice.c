@@ -61,7 +61,10 @@ static void epoll_takes_over_quietly(void) {
 static void named_one_says_why_it_cannot_start(void) {
     const char *name = getenv("COAX_BACKEND");
     if (!name) CHECK_EQ(0, setenv("COAX_BACKEND", name = "epoll", 1));
-    forbid(strcmp(name, "epoll") == 0 ? SYS_epoll_create1 : SYS_io_uring_setup);
+    forbid(strcmp(name, "io_uring") == 0 ? SYS_io_uring_setup : SYS_epoll_create1);
+#ifdef SYS_epoll_create /* which libuv tries next */
+    forbid(SYS_epoll_create);
+#endif
     const char *said = listen_and_expect(-(int)refusal);
     CHECK(strstr(said, name) && strstr(said, strerror((int)refusal)));
 }
