@@ -1,8 +1,16 @@
-/* coax: async/await for C. Compile files that include this header with coaxcc. */
+/* coax: async/await for C. Compile files that include this header with coaxcc. C++ may
+ * include it too, for the plain functions, and needs no coaxcc. */
 #ifndef COAX_H
 #define COAX_H
 
 #include <coax/keywords.h>
+
+COAX__BEGIN_DECLARATIONS
+
+/* Only for the inline async functions below, which C++ parses but cannot call. */
+#ifdef __cplusplus
+#define co_await
+#endif
 
 #include <coax/await.h>
 #include <coax/clock.h>
@@ -23,6 +31,7 @@
 
 #include <coax/dns.h>
 #include <coax/file.h>
+#include <coax/host.h>
 #include <coax/net.h>
 #include <coax/process.h>
 #include <coax/server.h>
@@ -32,5 +41,12 @@
 #include <coax/udp.h>
 #include <coax/view.h>
 #include <coax/watch.h>
+
+#ifdef __cplusplus
+#undef co_await
+#include <coax/abi_cxx.h>
+#endif
+
+COAX__END_DECLARATIONS
 
 #endif

@@ -1,10 +1,49 @@
 /* The keywords, which docs/language.md defines. Under coaxcc each is a reserved word that the
  * translator lowers. Anywhere else each is plain C that parses, type-checks and draws the warnings
- * that the real construct deserves: the view that editors see. */
+ * that the real construct deserves: the view that editors see. C++ gets only those that appear in
+ * declarations, and keeps its own co_await, co_yield and co_return. */
 #ifndef COAX_KEYWORDS_H
 #define COAX_KEYWORDS_H
 
+#ifdef __cplusplus
+
+#ifndef COAX_H
+#error "in C++, include <coax.h> before coax's other headers"
+#endif
+
+#ifndef _Bool
+#define _Bool bool /* as gcc's <stdbool.h> does */
+#endif
+
+/* These go round a public header's declarations: they are C, which C++'s warnings do not suit. */
+/* clang-format off */
+#define COAX__BEGIN_DECLARATIONS                                                                   \
+    _Pragma("GCC diagnostic push")                                                                 \
+    _Pragma("GCC diagnostic ignored \"-Wpragmas\"")                                                \
+    _Pragma("GCC diagnostic ignored \"-Wattributes\"")                                             \
+    _Pragma("GCC diagnostic ignored \"-Wc++20-extensions\"")                                       \
+    _Pragma("GCC diagnostic ignored \"-Wdeprecated-declarations\"")                                \
+    _Pragma("GCC diagnostic ignored \"-Wmissing-field-initializers\"")                             \
+    _Pragma("GCC diagnostic ignored \"-Wpedantic\"")                                               \
+    extern "C" {
+#define COAX__END_DECLARATIONS } _Pragma("GCC diagnostic pop")
+/* clang-format on */
+
+/* A call from C++ would lack the hidden argument. */
+#define co_async __attribute__((__deprecated__("C++ cannot call this: have C wrap it in co_task")))
+#define co_generator co_async
+
+COAX__BEGIN_DECLARATIONS
 #include <coax/abi.h>
+extern coax__context *coax__cx;
+COAX__END_DECLARATIONS
+
+#else
+
+#include <coax/abi.h>
+
+#define COAX__BEGIN_DECLARATIONS
+#define COAX__END_DECLARATIONS
 
 #define co_return return
 
@@ -39,5 +78,6 @@ enum { coax__optimize_for_speed };
 
 #include <coax/editor.h>
 
+#endif
 #endif
 #endif

@@ -11,6 +11,8 @@
 
 #include <coax/sql.h>
 
+COAX__BEGIN_DECLARATIONS
+
 typedef struct coax_postgres_notification {
     const char *channel, *payload;
     int sender; /* the process id of its server */
@@ -28,5 +30,7 @@ co_async int coax_postgres_listen(coax_sql *session, const char *channel, coax_s
  * Cancel:    safe. */
 co_async co_generator coax_postgres_notification coax_postgres_notifications(coax_sql *session,
                                                                              coax_sql_error *error);
+
+COAX__END_DECLARATIONS
 
 #endif

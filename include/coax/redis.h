@@ -18,6 +18,8 @@
 #include <coax.h>
 #include <coax/abi_each.h>
 
+COAX__BEGIN_DECLARATIONS
+
 /* A client, or a session that has a connection to itself. Commands take either. */
 typedef struct coax_redis coax_redis;
 
@@ -185,5 +187,7 @@ COAX__INLINE coax_redis_value coax__redis_view(coax_view bytes) {
     return coax_redis_bytes(bytes.data, bytes.size);
 }
 COAX__INLINE coax_redis_value coax__redis_same(coax_redis_value value) { return value; }
+
+COAX__END_DECLARATIONS
 
 #endif

@@ -20,6 +20,8 @@
 #include <coax.h>
 #include <coax/abi_each.h>
 
+COAX__BEGIN_DECLARATIONS
+
 /* A pool, or a session or transaction that holds one of its connections. Queries take any. */
 typedef struct coax_sql coax_sql;
 
@@ -227,5 +229,7 @@ COAX__INLINE coax_sql_value coax__sql_same(coax_sql_value value) { return value;
 #define COAX__SQL_PADDED(sql, ...)                                                                 \
     sql, (const coax_sql_value[]){COAX__EACH(coax_sql_value_of, __VA_ARGS__)},                     \
         COAX__COUNT(__VA_ARGS__) - 1
+
+COAX__END_DECLARATIONS
 
 #endif

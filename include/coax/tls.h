@@ -8,6 +8,8 @@
 
 #include <coax.h>
 
+COAX__BEGIN_DECLARATIONS
+
 struct ssl_st;     /* OpenSSL's SSL */
 struct ssl_ctx_st; /* and SSL_CTX */
 
@@ -97,5 +99,7 @@ const char *coax_tls_peer_subject(const coax_stream *s);
 
 /* For asking OpenSSL more. Do not read, write or shut down through it. */
 struct ssl_st *coax_tls_native(const coax_stream *s);
+
+COAX__END_DECLARATIONS
 
 #endif

@@ -89,6 +89,13 @@ struct coax__backend {
      * which may be 0 or COAX_NEVER, or until the doorbell rings. */
     void (*wait)(struct coax__backend *self, int64_t timeout_ns);
 
+    /* For a loop that another one drives; both are NULL if the system has no such thing. The first
+     * returns an error, or a new descriptor that is readable when wait has something to deliver.
+     * The second comes in place of a sleep. It submits what is queued and
+     * delivers nothing, and returns false if wait must be called whatever the descriptor says. */
+    int (*open_descriptor)(struct coax__backend *self);
+    bool (*settle)(struct coax__backend *self);
+
     void (*close)(struct coax__backend *self);
 };
 
@@ -100,6 +107,7 @@ typedef int coax__backend_opener(struct coax__backend **out, struct coax__doorbe
 coax__backend_opener coax__open_backend;
 coax__backend_opener coax__open_uring;
 coax__backend_opener coax__open_epoll;
+coax__backend_opener coax__open_libuv; /* in coax-libuv */
 
 bool coax__is_under_valgrind(void);
 

@@ -3,10 +3,15 @@
 
 #include "backend/sigpipe.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/sendfile.h>
 #include <sys/uio.h>
 #include <unistd.h>
+
+int coax__duplicate(int descriptor) {
+    return coax__int_or_errno(fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
+}
 
 int coax__accept_now(const struct coax__handle *listener) {
     int result;

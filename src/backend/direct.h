@@ -17,6 +17,9 @@ static inline ptrdiff_t coax__or_errno(ptrdiff_t result) { return result < 0 ? -
 
 static inline int coax__int_or_errno(int result) { return result < 0 ? -errno : result; }
 
+/* Returns another descriptor for the same file, which no child program inherits. */
+int coax__duplicate(int descriptor);
+
 int coax__accept_now(const struct coax__handle *listener);
 
 ptrdiff_t coax__read_now(const struct coax__handle *stream, void *buffer, size_t capacity);

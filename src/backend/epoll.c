@@ -164,6 +164,15 @@ static void wait_for_events(struct coax__backend *backend, int64_t timeout_ns) {
     for (int i = 0; i < count; i++) deliver(self, self->events[i].data.ptr, self->events[i].events);
 }
 
+static int open_descriptor(struct coax__backend *backend) {
+    return coax__duplicate(epoll_of(backend)->descriptor);
+}
+
+static bool settle(struct coax__backend *backend) {
+    (void)backend;
+    return true;
+}
+
 static void close_epoll(struct coax__backend *backend) {
     close(epoll_of(backend)->descriptor);
     coax__release(backend, sizeof(struct epoll));
@@ -187,6 +196,8 @@ int coax__open_epoll(struct coax__backend **out, struct coax__doorbell *doorbell
                     .poll = poll_once,
                     .detach = detach,
                     .wait = wait_for_events,
+                    .open_descriptor = open_descriptor,
+                    .settle = settle,
                     .close = close_epoll},
         .doorbell = doorbell,
         .descriptor = descriptor,

@@ -48,6 +48,7 @@ struct uring {
     struct io_uring ring;
     struct io_uring_buf_ring *buffer_ring; /* the buffers follow it */
     struct coax__doorbell *doorbell;
+    size_t file_reads; /* in flight */
 };
 
 static struct uring *uring_of(struct coax__backend *backend) { return (struct uring *)backend; }
@@ -178,6 +179,7 @@ static void start_file_read(struct coax__backend *backend, struct coax__file_rea
     struct io_uring_sqe *entry = queue_request(uring_of(backend), NULL, FILE_READ);
     io_uring_prep_read(entry, read->descriptor, read->buffer, read->size, (uint64_t)read->offset);
     entry->user_data |= (uintptr_t)read;
+    uring_of(backend)->file_reads++;
 }
 
 /* Completions */
@@ -244,6 +246,7 @@ static void complete(struct uring *self, const struct io_uring_cqe *completion) 
     if (!handle) return;
     if (request == FILE_READ) {
         struct coax__file_read *read = (void *)handle;
+        self->file_reads--;
         read->done(read, result);
         return;
     }
@@ -278,17 +281,21 @@ static int enter(struct io_uring *ring, int64_t timeout_ns) {
     return sleep_in_ring(ring, timeout_ns);
 }
 
-static void wait_for_completions(struct coax__backend *backend, int64_t timeout_ns) {
-    struct uring *self = uring_of(backend);
-    check_entered(enter(&self->ring, timeout_ns));
+COAX__INLINE void complete_all(struct uring *self, struct io_uring *ring) {
     struct io_uring_cqe *completion;
     unsigned head;
     unsigned count = 0;
-    io_uring_for_each_cqe(&self->ring, head, completion) {
+    io_uring_for_each_cqe(ring, head, completion) {
         complete(self, completion);
         count++;
     }
-    io_uring_cq_advance(&self->ring, count);
+    io_uring_cq_advance(ring, count);
+}
+
+static void wait_for_completions(struct coax__backend *backend, int64_t timeout_ns) {
+    struct uring *self = uring_of(backend);
+    check_entered(enter(&self->ring, timeout_ns));
+    complete_all(self, &self->ring);
 }
 
 /* Only polls ever wait here, so the kernel's verdict on a request comes without delay. The
@@ -304,15 +311,22 @@ static void detach(struct coax__backend *backend, struct coax__handle *handle) {
 
 /* Starting and ending */
 
-static void close_uring(struct coax__backend *backend) {
-    struct uring *self = uring_of(backend);
-    /* Left to the ring's own ending, sockets would stay open for a while after the process. */
+static void cancel_all(struct io_uring *ring) {
     struct io_uring_sync_cancel_reg all = {.flags = IORING_ASYNC_CANCEL_ANY, .timeout = {1, 0}};
-    io_uring_register_sync_cancel(&self->ring, &all);
-    io_uring_get_events(&self->ring);
+    io_uring_register_sync_cancel(ring, &all);
+    io_uring_get_events(ring);
+}
+
+static void close_ring(struct uring *self) {
+    /* Left to the ring's own ending, sockets would stay open for a while after the process. */
+    cancel_all(&self->ring);
     io_uring_queue_exit(&self->ring);
     if (self->buffer_ring) munmap(self->buffer_ring, MAPPING_SIZE);
-    coax__release(self, sizeof *self);
+}
+
+static void close_uring(struct coax__backend *backend) {
+    close_ring(uring_of(backend));
+    coax__release(backend, sizeof(struct uring));
 }
 
 static int set_up_buffers(struct uring *self) {
@@ -327,17 +341,59 @@ static int set_up_buffers(struct uring *self) {
     return io_uring_register_buf_ring(&self->ring, &ring, 0);
 }
 
-int coax__open_uring(struct coax__backend **out, struct coax__doorbell *doorbell) {
-    /* DEFER_TASKRUN is the newest feature used here (Linux 6.1), so asking for it probes for all.
-     */
+static int open_ring(struct uring *self, unsigned task_run_flag) {
     struct io_uring_params parameters = {
         .flags = IORING_SETUP_CQSIZE | IORING_SETUP_SUBMIT_ALL | IORING_SETUP_SINGLE_ISSUER |
-                 IORING_SETUP_DEFER_TASKRUN,
+                 task_run_flag,
         .cq_entries = COMPLETIONS,
     };
-    struct io_uring ring;
-    int error = io_uring_queue_init_params(SUBMISSIONS, &ring, &parameters);
-    if (error) return error;
+    co_try io_uring_queue_init_params(SUBMISSIONS, &self->ring, &parameters);
+    int error = set_up_buffers(self);
+    if (error) close_ring(self);
+    return error;
+}
+
+/* Under another loop */
+
+static bool has_work(const struct io_uring *ring) {
+    return poll(&(struct pollfd){.fd = ring->ring_fd, .events = POLLIN}, 1, 0) != 0;
+}
+
+/* Deferred work wakes nobody who polls the ring, and signals a registered eventfd milliseconds
+ * late. So a host needs a ring that defers nothing. Requests that are cancelled in the old one are
+ * made again in that. */
+static int stop_deferring(struct uring *self) {
+    struct uring other = {0};
+    co_try open_ring(&other, IORING_SETUP_COOP_TASKRUN);
+    while (self->file_reads || io_uring_sq_ready(&self->ring))
+        wait_for_completions(&self->backend, self->file_reads ? COAX_MILLISECOND : 0);
+
+    struct uring old = *self;
+    self->ring = other.ring;
+    /* As in detach, one cancel can miss a request. */
+    for (int quiet_rounds = 0; quiet_rounds < 2;) {
+        cancel_all(&old.ring);
+        quiet_rounds = has_work(&old.ring) ? 0 : quiet_rounds + 1;
+        complete_all(self, &old.ring);
+    }
+    self->buffer_ring = other.buffer_ring;
+    close_ring(&old);
+    return 0;
+}
+
+static int open_descriptor(struct coax__backend *backend) {
+    struct uring *self = uring_of(backend);
+    if (self->ring.flags & IORING_SETUP_DEFER_TASKRUN) co_try stop_deferring(self);
+    return coax__duplicate(self->ring.ring_fd);
+}
+
+static bool settle(struct coax__backend *backend) {
+    struct io_uring *ring = &uring_of(backend)->ring;
+    if (io_uring_sq_ready(ring)) check_entered(io_uring_submit(ring));
+    return !io_uring_sq_ready(ring) && !io_uring_cq_ready(ring);
+}
+
+int coax__open_uring(struct coax__backend **out, struct coax__doorbell *doorbell) {
     struct uring *self = coax__allocate(sizeof *self, _Alignof(struct uring));
     *self = (struct uring){
         .backend = {.batches_sends = true,
@@ -348,13 +404,15 @@ int coax__open_uring(struct coax__backend **out, struct coax__doorbell *doorbell
                     .start_file_read = start_file_read,
                     .detach = detach,
                     .wait = wait_for_completions,
+                    .open_descriptor = open_descriptor,
+                    .settle = settle,
                     .close = close_uring},
-        .ring = ring,
         .doorbell = doorbell,
     };
-    error = set_up_buffers(self);
+    /* This is the newest feature used here (Linux 6.1), so asking for it probes for all. */
+    int error = open_ring(self, IORING_SETUP_DEFER_TASKRUN);
     if (error) {
-        close_uring(&self->backend);
+        coax__release(self, sizeof *self);
         return error;
     }
     watch_doorbell(self);
