@@ -37,6 +37,32 @@ function(coax_add_programs folder)
     endforeach()
 endfunction()
 
+# For a subfolder of examples: its C files become the program NAME, if the package is installed.
+function(coax_add_example name package)
+    coax_find_packages(COAX_${name} ${package})
+    if(NOT COAX_${name}_FOUND)
+        message(STATUS "Not building the ${name} example: it needs ${package}")
+        return()
+    endif()
+    file(GLOB sources CONFIGURE_DEPENDS *.c)
+    add_executable(examples-${name} ${sources})
+    target_include_directories(examples-${name} SYSTEM PRIVATE ${COAX_${name}_INCLUDE_DIRS})
+    target_link_libraries(examples-${name} PRIVATE coax ${COAX_${name}_LDFLAGS})
+    set_target_properties(examples-${name} PROPERTIES OUTPUT_NAME ${name})
+    foreach(folder IN LISTS COAX_${name}_INCLUDE_DIRS)
+        file(APPEND "${PROJECT_BINARY_DIR}/includes.rsp" "-isystem${folder}\n")
+    endforeach()
+endfunction()
+
 coax_add_programs(examples)
 coax_add_programs(bench -O2 -falign-functions=64)
 target_compile_options(bench-echo PRIVATE -O3) # as its peers are
+
+# So that COAX_BACKEND=libuv works for the programs that speak on sockets.
+foreach(program bench-echo bench-tls-echo examples-echo examples-echo-client examples-framed
+        examples-proxy examples-redis examples-sql examples-tls-cat examples-glib examples-fetch
+        chat-server chat-client chat-load)
+    if(TARGET ${program} AND TARGET coax-libuv)
+        target_link_libraries(${program} PRIVATE coax-libuv)
+    endif()
+endforeach()

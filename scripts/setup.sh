@@ -4,21 +4,22 @@ set -eu
 
 # PACKAGE, or PACKAGE:COMMAND where the command from any other source will do.
 clients="libssl-dev libc-ares-dev libpq-dev libmariadb-dev libsqlite3-dev libhiredis-dev"
-build="gcc:cc libc6-dev make:make cmake:cmake pkgconf:pkg-config $clients libsodium-dev libjansson-dev"
+build="gcc:cc libc6-dev make:make cmake:cmake pkgconf:pkg-config $clients libsodium-dev libjansson-dev
+    libuv1-dev libglib2.0-dev libcurl4-openssl-dev"
 servers="openssl:openssl postgresql mariadb-server redis-server"
 tools="$build gcc:gcc clang:clang python3:python3 git:git clang-format:clang-format liburing-dev"
 differential="libstb-dev libxxhash-dev uthash-dev libjsmn-dev"
 lint="$tools $differential clang-tidy:clang-tidy flake8:flake8 mypy:mypy shellcheck:shellcheck
-    libuv1-dev mingw-w64-x86-64-dev"
+    mingw-w64-x86-64-dev"
 test="$tools libclang-rt-dev clangd:clangd autoconf:autoconf automake:automake ccache:ccache
     valgrind:valgrind meson:meson ninja-build:ninja dpkg-dev:dpkg-shlibdeps file:file
     $differential csmith:csmith libcsmith-dev fonts-dejavu-core sound-theme-freedesktop
-    clang-19:clang-19 libuv1-dev $servers spin:spin gdb:gdb"
+    clang-19:clang-19 g++:g++ $servers spin:spin gdb:gdb"
 host="gcc:cc libc6-dev make:make cmake:cmake python3:python3"
 windows="$host gcc-mingw-w64-x86-64-posix wine64"
 cross="$host qemu-user gcc-aarch64-linux-gnu gcc-i686-linux-gnu gcc-s390x-linux-gnu
     libc6-dev-arm64-cross libc6-dev-i386-cross libc6-dev-s390x-cross"
-bench="$tools g++:g++ clang-19:clang-19 libomp-19-dev libtbb-dev libuv1-dev cargo-web:cargo
+bench="$tools g++:g++ clang-19:clang-19 libomp-19-dev libtbb-dev cargo-web:cargo
     librust-tokio-dev librust-rayon-dev $servers"
 
 case ${1:-} in

@@ -1,3 +1,5 @@
+include(../io/backends.cmake)
+
 set(source "${CMAKE_CURRENT_SOURCE_DIR}/files.c")
 
 # coax_add_files_test(VARIANT BACKEND COMPILER FLAG...)
@@ -13,7 +15,8 @@ function(coax_add_files_test variant backend)
 endfunction()
 
 coax_add_files_test(gcc-O2 io_uring gcc -O2)
-coax_add_files_test(clang-O0 epoll clang -O0)
+coax_add_files_test(clang-O0 epoll clang -O0 ${with_libuv})
+coax_rerun_test(files/clang-O0.epoll files/clang-O0 libuv)
 coax_add_files_test(sanitized io_uring "${CMAKE_C_COMPILER}" -O0 ${COAX_SANITIZER_FLAGS}
     "$<TARGET_FILE:coax_sanitized>")
 if(TARGET coax_tsan)

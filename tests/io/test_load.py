@@ -37,7 +37,8 @@ class Load(unittest.TestCase):
                 self.assertEqual(1, len(os.listdir(f"/proc/{server.pid}/task")))
         print(f"{each:.0f} bytes for each idle connection")
         if not servers.is_sanitized():
-            self.assertLess(each, 302)
+            poll_handle = 160 if os.environ.get("COAX_BACKEND") == "libuv" else 0  # a uv_poll_t
+            self.assertLess(each, 302 + poll_handle)
 
     @unittest.skipIf(servers.is_sanitized(), "ASan keeps freed memory")
     def test_memory_of_a_burst_goes_back(self):

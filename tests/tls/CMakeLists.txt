@@ -9,6 +9,8 @@ if(NOT TARGET coax-tls)
     return()
 endif()
 
+include(../io/backends.cmake)
+
 set(certificates "${CMAKE_CURRENT_BINARY_DIR}/certificates")
 file(MAKE_DIRECTORY "${certificates}")
 add_test(NAME tls/certificates COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/certificates.sh" "${certificates}")
@@ -17,8 +19,8 @@ set_tests_properties(tls/certificates PROPERTIES FIXTURES_SETUP tls-certificates
 function(coax_add_tls_test program variant)
     set(name tls/${program}.${variant})
     coax_add_io_test(${name} "${CMAKE_CURRENT_SOURCE_DIR}/${program}.c" "${CMAKE_C_COMPILER}"
-        "@${PROJECT_BINARY_DIR}/tests/${variant}.rsp" -lcoax-tls)
-    foreach(test ${name}.epoll ${name}.io_uring)
+        "@${PROJECT_BINARY_DIR}/tests/${variant}.rsp" -lcoax-tls ${ARGN})
+    foreach(test ${name}.epoll ${name}.io_uring ${name}.libuv)
         if(TEST ${test})
             set_property(TEST ${test} PROPERTY WORKING_DIRECTORY "${certificates}")
             set_property(TEST ${test} APPEND PROPERTY FIXTURES_REQUIRED tls-certificates)
@@ -26,14 +28,8 @@ function(coax_add_tls_test program variant)
     endforeach()
 endfunction()
 
-# For coax_add_io_test.
-set(backends epoll)
-if(COAX__HAS_URING IN_LIST COAX_DEFINITIONS)
-    list(APPEND backends io_uring)
-endif()
-
-coax_add_tls_test(streams sanitized)
-coax_add_tls_test(handshakes sanitized)
+coax_add_tls_test(streams sanitized ${with_libuv})
+coax_add_tls_test(handshakes sanitized ${with_libuv})
 if(TARGET coax_tsan)
     coax_add_tls_test(handshakes tsan)
 endif()
