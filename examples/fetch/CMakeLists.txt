@@ -1,0 +1,1 @@
+coax_add_example(fetch libcurl)
