@@ -15,6 +15,7 @@ COAX__BEGIN_DECLARATIONS
 #include <coax/await.h>
 #include <coax/clock.h>
 #include <coax/crash.h>
+#include <coax/debug.h>
 #include <coax/error.h>
 #include <coax/generator.h>
 #include <coax/memory.h>

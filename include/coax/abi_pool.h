@@ -3,6 +3,8 @@
 #define COAX_ABI_POOL_H
 
 void *coax__refill(coax__context *cx, unsigned size_class);
+void *coax__take_large(coax__context *cx, size_t size, size_t alignment);
+void coax__give_unpooled(coax__context *cx, void *block, unsigned size_class);
 void *coax__allocate(size_t size, size_t alignment);
 void coax__release(void *block, size_t size);
 
@@ -30,7 +32,7 @@ COAX__INLINE void *coax__take_class(coax__context *cx, unsigned size_class) {
 
 COAX__INLINE void coax__give_class(coax__context *cx, void *block, unsigned size_class) {
     if (COAX__UNLIKELY(cx->unpooled)) {
-        coax__release(block, coax__class_size(size_class));
+        coax__give_unpooled(cx, block, size_class);
         return;
     }
     __builtin_memcpy(block, &cx->free_blocks[size_class], sizeof block);
@@ -49,7 +51,7 @@ COAX__INLINE int coax__is_pooled(size_t padded_size, size_t alignment) {
 /* Never NULL: the out-of-memory handler deals with failure. */
 COAX__INLINE void *coax__take(coax__context *cx, size_t size, size_t alignment) {
     size = coax__padded(size, alignment);
-    if (!coax__is_pooled(size, alignment)) return coax__allocate(size, alignment);
+    if (!coax__is_pooled(size, alignment)) return coax__take_large(cx, size, alignment);
     return coax__take_class(cx, coax__size_class(size));
 }
 

@@ -17,11 +17,6 @@ const char *coax__task_name(const char *frame) {
     return NULL;
 }
 
-const char *coax__function_name(const coax__site *site) {
-    const char *name = site->function->name;
-    return strcmp(name, "coax__main") ? name : "main";
-}
-
 static bool starts_with(const char *string, const char *prefix) {
     return strncmp(string, prefix, strlen(prefix)) == 0;
 }
@@ -44,12 +39,15 @@ bool coax__is_worth_showing(const coax__site *site) {
     return starts_with(name, "coax_") || !coax__is_in_library(site, "");
 }
 
+bool coax__is_users(const coax__site *site) {
+    return !starts_with(coax__function_name(site), "coax_") && !coax__is_in_library(site, "");
+}
+
 const char *coax__task_function(const char *frame) {
     const coax__site *outermost = coax__site_of(frame);
     for (; !coax__is_ending(coax__site_of(frame)); frame = coax__next_frame(frame)) {
         const coax__site *site = coax__site_of(frame);
-        bool is_users = !starts_with(coax__function_name(site), "coax_");
-        if (is_users && coax__is_worth_showing(site)) outermost = site;
+        if (coax__is_users(site)) outermost = site;
     }
     return coax__function_name(outermost);
 }
@@ -68,7 +66,7 @@ void coax__print_site(struct coax__text *text, const char *indent, const char *v
                       const coax__site *site) {
     const char *name = coax__function_name(site);
     coax__print(text, "%s%s %s", indent, verb, name);
-    if (!starts_with(name, "coax_") && !coax__is_in_library(site, ""))
+    if (coax__is_users(site))
         coax__print(text, " (%s:%d)", site->function->file, (int)site->line);
     coax__print(text, "\n");
 }
@@ -106,7 +104,7 @@ static const char *print_cycle(struct coax__text *text, const char *indent, cons
 void coax__print_frames(struct coax__text *text, const char *indent, const char *frame) {
     while (!coax__is_ending(coax__site_of(frame))) frame = print_cycle(text, indent, frame);
     const coax__site *spawn = coax__site_of(frame);
-    if (coax__is_worth_showing(spawn)) coax__print_site(text, indent, "started by", spawn);
+    if (coax__is_worth_showing(spawn) && spawn->state != COAX__MAIN_ENDING) coax__print_site(text, indent, "started by", spawn);
 }
 
 /* The spawner's frames beyond that of the spawning function; all, if it has none. */

@@ -19,14 +19,16 @@ const char *coax__ending_frame(const char *frame);
 const char *coax__task_name(const char *frame);     /* or NULL */
 const char *coax__task_function(const char *frame); /* the outermost; as a label */
 
-/* The function's name as the program spells it. */
-const char *coax__function_name(const coax__site *site);
+static inline const char *coax__function_name(const coax__site *site) { return site->function->name; }
 
 /* Whether the site is in that part of coax, such as "io/"; in any part for "". */
 bool coax__is_in_library(const coax__site *site, const char *part);
 
 /* Whether a reader wants to see the site: not if only the inside of coax knows its function. */
 bool coax__is_worth_showing(const coax__site *site);
+
+/* Whether the site is in one of the program's own functions. */
+bool coax__is_users(const coax__site *site);
 
 /* The scope that the task is a child of, or one around that. `scope` is its innermost: that of the
  * strand if it is suspended. If it is running, that may be gone, and the context has the scope. */

@@ -5,6 +5,7 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -12,6 +13,15 @@ _Thread_local struct coax__loop *coax__thread_loop;
 
 static pthread_mutex_t shared_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_key_t exit_key;
+
+struct own_thread {
+    coax__link link;
+    int number;
+    void *(*run)(void *data);
+    void *data;
+};
+
+static coax__link own_threads = {&own_threads, &own_threads}; /* under the shared lock */
 
 void coax__lock_shared(void) { pthread_mutex_lock(&shared_lock); }
 
@@ -42,10 +52,39 @@ void coax__watch_thread_exit(void) {
     pthread_setspecific(exit_key, coax__thread_loop);
 }
 
+static void *run_own_thread(void *data) {
+    struct own_thread *self = data;
+    self->number = gettid();
+    coax__lock_shared();
+    coax__list_append(&own_threads, &self->link);
+    coax__unlock_shared();
+    self->run(self->data);
+    coax__lock_shared();
+    coax__list_remove(&self->link);
+    coax__unlock_shared();
+    free(self);
+    return NULL;
+}
+
+bool coax__is_own_thread(int number) {
+    bool found = false;
+    coax__lock_shared();
+    for (const coax__link *link = own_threads.next; link != &own_threads; link = link->next)
+        found |= ((const struct own_thread *)link)->number == number;
+    coax__unlock_shared();
+    return found;
+}
+
 int coax__start_thread(void *(*run)(void *data), void *data, const char *name) {
+    struct own_thread *own = malloc(sizeof *own);
+    if (!own) return -ENOMEM;
+    *own = (struct own_thread){.run = run, .data = data};
     pthread_t thread;
-    int error = pthread_create(&thread, NULL, run, data);
-    if (error) return -error;
+    int error = pthread_create(&thread, NULL, run_own_thread, own);
+    if (error) {
+        free(own);
+        return -error;
+    }
     pthread_setname_np(thread, name);
     pthread_detach(thread);
     return 0;

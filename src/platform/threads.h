@@ -7,6 +7,9 @@
 /* Starts a thread that nobody joins. Returns 0 or an error. */
 int coax__start_thread(void *(*run)(void *data), void *data, const char *name);
 
+/* Whether that started the thread with this number of the kernel's. Only src/debug asks. */
+bool coax__is_own_thread(int number);
+
 /* The cores that the groups listed in the file `membership`, mounted at `root`, allow; or LONG_MAX.
  */
 long coax__cores_by_control_group(const char *membership, const char *root);

@@ -24,7 +24,7 @@ static inline void coax__new_stack(coax__context *cx, coax__strand *strand, size
     unsigned size_class = coax__size_class(capacity);
     capacity = coax__class_size(size_class);
     char *block = size_class < COAX__SIZE_CLASSES ? coax__take_class(cx, size_class)
-                                                  : coax__allocate(capacity, COAX__WORD_SIZE);
+                                                  : coax__take_large(cx, capacity, COAX__WORD_SIZE);
     strand->stack_class = size_class;
     strand->frame = block + capacity - used;
     strand->room_words = (uint32_t)((capacity - used) / COAX__WORD_SIZE);

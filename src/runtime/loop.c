@@ -2,6 +2,7 @@
 #include "runtime/loop.h"
 
 #include "runtime/frames.h"
+#include "runtime/hooks.h"
 #include "runtime/waiting.h"
 
 enum { FIRST_SCRATCH_SIZE = 128 };
@@ -20,6 +21,7 @@ struct coax__loop *coax__create_loop(void) {
     coax__grow_scratch(&loop->cx, FIRST_SCRATCH_SIZE);
     coax__thread_loop = loop;
     coax__watch_thread_exit();
+    if (COAX__CAN_DEBUG) coax__on_loop_start(loop);
     void (*hook)(void) = __atomic_load_n(&coax__on_new_loop, __ATOMIC_RELAXED);
     if (hook) hook();
     return loop;
@@ -49,6 +51,7 @@ void coax__renew_loop(struct coax__loop *loop) {
 }
 
 void coax__end_loop(struct coax__loop *loop) {
+    if (COAX__CAN_DEBUG) coax__on_loop_end(loop);
     coax__close_driver(loop);
     /* Tasks that the thread abandoned can still be woken, so their loop has to stay. */
     if (loop->cx.scope || loop->host || loop->hand_stepped || loop->detached.children) return;

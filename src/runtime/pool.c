@@ -3,7 +3,7 @@
  * Under the program's own allocator there are no spans, and each block is asked for singly. */
 #include "runtime/pool.h"
 
-#include "runtime/loop.h"
+#include "runtime/hooks.h"
 
 #include <coax/clock.h>
 
@@ -49,7 +49,18 @@ static size_t class_alignment(size_t size) {
     return lowest_bit < COAX__POOLED_ALIGNMENT_MAX ? lowest_bit : COAX__POOLED_ALIGNMENT_MAX;
 }
 
+void *coax__take_large(coax__context *cx, size_t size, size_t alignment) {
+    if (coax__is_counting(cx)) coax__count_large_block();
+    return coax__allocate(size, alignment);
+}
+
+void coax__give_unpooled(coax__context *cx, void *block, unsigned size_class) {
+    if (coax__is_counting(cx)) coax__give_counted(cx, block, size_class);
+    else coax__release(block, coax__class_size(size_class));
+}
+
 void *coax__refill(coax__context *cx, unsigned size_class) {
+    if (coax__is_counting(cx)) return coax__take_counted(cx, size_class);
     size_t size = coax__class_size(size_class);
     if (cx->unpooled || coax__has_own_allocator())
         return coax__allocate(size, class_alignment(size));

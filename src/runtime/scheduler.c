@@ -2,6 +2,7 @@
 #include "runtime/scheduler.h"
 
 #include "runtime/frames.h"
+#include "runtime/hooks.h"
 #include "runtime/inbox.h"
 #include "runtime/report.h"
 #include "runtime/scope.h"
@@ -55,7 +56,12 @@ COAX__INLINE void step(struct coax__loop *loop, coax__strand *strand) {
     if (COAX__UNLIKELY(loop->bounced)) finish_bounces(loop);
 }
 
-void coax__step(struct coax__loop *loop, coax__strand *strand) { step(loop, strand); }
+static void step_unobserved(struct coax__loop *loop, coax__strand *strand) { step(loop, strand); }
+
+void coax__step(struct coax__loop *loop, coax__strand *strand) {
+    if (coax__is_observed()) coax__observe_step(loop, strand, step_unobserved);
+    else step_unobserved(loop, strand);
+}
 
 static void take_in_wakes_and_timers(struct coax__loop *loop, int64_t now) {
     coax__deliver_messages(loop);
@@ -72,6 +78,7 @@ void coax__poll(struct coax__loop *loop) {
 static void look_around(struct coax__loop *loop) {
     int64_t now = coax_now();
     int64_t elapsed = now - loop->looked_at;
+    coax__note_lag(loop, elapsed);
     if (elapsed > LOOK_INTERVAL_NS)
         loop->steps_per_look =
             (int)(1 + (int64_t)loop->steps_per_look * LOOK_INTERVAL_NS / 2 / elapsed);
@@ -92,23 +99,35 @@ static void sleep_until_woken(struct coax__loop *loop) {
     if (loop->steps_per_look > STEPS_PER_LOOK_AFTER_SLEEP)
         loop->steps_per_look = STEPS_PER_LOOK_AFTER_SLEEP;
 
-    if (loop->idler) loop->idler->wait(loop->idler, deadline);
-    else coax__wait_for_message(loop, deadline);
+    if (COAX__CAN_DEBUG) coax__on_idle(loop, deadline);
+    else coax__sleep(loop, deadline);
     take_in_wakes_and_timers(loop, coax_now());
 }
 
 /* Returns when the queue is empty or it is time to look around. */
-static __attribute__((noinline)) void run_some(struct coax__loop *loop) {
-    coax__strand *strand;
-    for (int steps = loop->steps_per_look; steps > 0 && (strand = coax__dequeue(&loop->ready));
-         steps--) {
+COAX__INLINE void run_steps(struct coax__loop *loop, bool is_observed) {
+    for (int steps = loop->steps_per_look; steps > 0; steps--) {
+        if (is_observed) coax__choose_next(&loop->ready);
+        coax__strand *strand = coax__dequeue(&loop->ready);
+        if (!strand) return;
         if (COAX__UNLIKELY(strand->node.u.result & COAX__AFTER_NEWS)) {
             look_around(loop);
             coax__enqueue(&loop->ready, strand, strand->node.u.result & ~COAX__AFTER_NEWS);
+            if (coax__is_observed()) return; /* a tool may just have been turned on */
             continue;
         }
-        step(loop, strand);
+        if (is_observed) coax__step(loop, strand);
+        else step(loop, strand);
     }
+}
+
+static __attribute__((noinline)) void run_unobserved(struct coax__loop *loop) {
+    run_steps(loop, false);
+}
+
+static void run_some(struct coax__loop *loop) {
+    if (coax__is_observed()) run_steps(loop, true);
+    else run_unobserved(loop);
 }
 
 static void begin_running(struct coax__loop *loop) {
@@ -148,4 +167,5 @@ void coax__run_scope(struct coax__loop *loop, coax_scope *root) {
     if (loop->driver) loop->driver->wait(loop->driver, 0);
     cx->scope = NULL;
     coax__remove_root(loop, root);
+    if (coax__is_observed()) coax__on_pause();
 }

@@ -1,7 +1,7 @@
 #ifndef COAX_RUNTIME_SCHEDULER_H
 #define COAX_RUNTIME_SCHEDULER_H
 
-#include "runtime/loop.h"
+#include "runtime/inbox.h"
 
 static inline void coax__init_queue(coax__queue *queue) {
     queue->head = NULL;
@@ -12,6 +12,11 @@ static inline coax__strand *coax__dequeue(coax__queue *queue) {
     coax__link *first = queue->head;
     if (first && !(queue->head = first->next)) queue->tail = &queue->head;
     return (coax__strand *)first;
+}
+
+static inline void coax__sleep(struct coax__loop *loop, int64_t deadline) {
+    if (loop->idler) loop->idler->wait(loop->idler, deadline);
+    else coax__wait_for_message(loop, deadline);
 }
 
 /* Runs the loop until the scope has no children. */

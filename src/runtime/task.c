@@ -2,6 +2,7 @@
 #include "runtime/task.h"
 
 #include "runtime/frames.h"
+#include "runtime/hooks.h"
 #include "runtime/scheduler.h"
 #include "runtime/scope.h"
 #include "runtime/spawn.h"
@@ -45,6 +46,7 @@ int coax_run(coax_task *task) {
 }
 
 int coax__run_main(coax_task *task, const int *result, const char *program) {
+    if (COAX__CAN_DEBUG) coax__on_main();
     int error = coax_run(task);
     if (!error && *result >= 0) return *result;
     coax__log("%s: %s", program, coax_strerror(error ? error : *result));

@@ -30,6 +30,12 @@ int64_t coax__deadline_after(int64_t ns);
 void coax__arm_timer(struct coax__wheel *wheel, coax__node *timer, enum coax__timer_owner owner,
                      int64_t when);
 
+/* When an armed timer is due, or COAX_NEVER. */
+static inline int64_t coax__due_time(const coax__node *timer) {
+    uint64_t tick = timer->u.due >> 1;
+    return tick > INT64_MAX >> COAX__TICK_BITS ? INT64_MAX : (int64_t)(tick << COAX__TICK_BITS);
+}
+
 /* When the wheel next needs to turn, or COAX_NEVER. */
 int64_t coax__next_expiry(struct coax__wheel *wheel);
 

@@ -1,0 +1,153 @@
+/* A loop that has slept for a while with no timer and nothing outside to wait for declares a
+ * standstill, and from then on looks at the other threads now and then. There is a deadlock if two
+ * looks find every loop asleep in the same standstill with an empty inbox: then there was a moment
+ * at which nothing ran and no wake was on its way. */
+#define _GNU_SOURCE
+#include "debug/tasks.h"
+#include "debug/watched.h"
+#include "platform/clock.h"
+#include "platform/threads.h"
+#include "runtime/scheduler.h"
+
+#include <coax/clock.h>
+#include <coax/debug.h>
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { TASKS_GLANCED_AT = 8, FIRST_PAUSE_NS = 50000000, PAUSE_MAX_NS = 1600000000 };
+
+struct look {
+    uint64_t standstills; /* their sum, which any new one changes */
+    size_t loops;
+    bool all_stand_still, hope_for_threads, include_main;
+};
+
+static struct look look_at_loops(void) {
+    struct look look = {.all_stand_still = true};
+    for (struct coax__watched *other = coax__begin_reading_loops(); other; other = other->next) {
+        const struct coax__loop *loop = other->loop;
+        if (!__atomic_load_n(&loop->has_roots, __ATOMIC_RELAXED) && !other->standstill) continue;
+        bool sleeps =
+            other == &coax__this_thread || __atomic_load_n(&loop->cx.asleep, __ATOMIC_SEQ_CST);
+        bool is_quiet = sleeps && !__atomic_load_n(&loop->cx.inbox, __ATOMIC_SEQ_CST);
+        uint64_t standstill = other->standstill;
+        look.all_stand_still &= is_quiet && standstill;
+        look.standstills += standstill;
+        look.loops++;
+        look.hope_for_threads |= other->hopes_for_threads;
+        look.include_main |= standstill && other->runs_main;
+    }
+    coax__end_reading_loops();
+    return look;
+}
+
+static bool stands_still(int thread) {
+    bool found = false;
+    for (struct coax__watched *other = coax__begin_reading_loops(); other; other = other->next)
+        found |= other->thread == thread && other->standstill;
+    coax__end_reading_loops();
+    return found;
+}
+
+/* io_uring's workers are listed as threads of the process. */
+static bool is_the_kernels(DIR *threads, int thread) {
+    char path[32];
+    char name[sizeof "iou-" - 1] = "";
+    (void)snprintf(path, sizeof path, "%d/comm", thread);
+    int file = openat(dirfd(threads), path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return false;
+    bool has_name = read(file, name, sizeof name) == sizeof name;
+    close(file);
+    return has_name && memcmp(name, "iou-", sizeof name) == 0;
+}
+
+static bool has_plain_threads(void) {
+    DIR *threads = opendir("/proc/self/task");
+    if (!threads) return true;
+    bool found = false;
+    for (const struct dirent *entry; !found && (entry = readdir(threads));) {
+        int thread = (int)strtol(entry->d_name, NULL, 10);
+        found = thread && !stands_still(thread) && !coax__is_own_thread(thread) &&
+                !is_the_kernels(threads, thread);
+    }
+    closedir(threads);
+    return found;
+}
+
+/* A program may well sleep for ever, and leave the rest to a handler of one of these. */
+static bool handles_signals(void) {
+    static const int numbers[] = {SIGHUP, SIGINT, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2, SIGCHLD, SIGIO};
+    for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+        struct sigaction action;
+        sigaction(numbers[i], NULL, &action);
+        if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN) return true;
+    }
+    return false;
+}
+
+static bool is_no_sleeper(struct coax__visitor *visitor, const coax__strand *task,
+                          enum coax__state state) {
+    (void)visitor;
+    return state != COAX__WAITING || coax__wait_of(task)->detail != COAX__UNTIL_DUE;
+}
+
+/* With a plain main, the program's life may be in its other threads, whatever its tasks do. */
+static bool is_deadlocked(void) {
+    struct look first = look_at_loops();
+    if (!first.all_stand_still) return false;
+    if ((first.hope_for_threads || !first.include_main) && has_plain_threads()) return false;
+    struct look second = look_at_loops();
+    return second.all_stand_still && second.standstills == first.standstills &&
+           second.loops == first.loops;
+}
+
+static void report_deadlock(void) {
+    static atomic_flag is_reported = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&is_reported)) return;
+    coax__log("coax: deadlock: every task waits, and nothing can wake one");
+    coax_print_tasks();
+    exit(EXIT_FAILURE);
+}
+
+/* Returns whether nothing came of it. */
+static bool sleep_for(struct coax__loop *loop, int64_t ns) {
+    int64_t end = coax_now() + ns;
+    do {
+        coax__sleep(loop, end);
+        if (loop->ready.head || coax__has_messages(loop) ||
+            coax__next_expiry(&loop->timers) != COAX_NEVER)
+            return false;
+    } while (!coax__is_virtual_time() && coax_now() < end);
+    return true;
+}
+
+void coax__sleep_unless_deadlocked(struct coax__loop *loop) {
+    static _Atomic uint64_t standstills;
+    struct coax__watched *self = &coax__this_thread;
+    /* The glance spares a busy server a timer in the kernel for each sleep. */
+    if (coax__greatest_hope(loop, TASKS_GLANCED_AT) != COAX__HOPE_OUTSIDE) {
+        if (!sleep_for(loop, FIRST_PAUSE_NS)) return;
+        enum coax__hope hope = coax__greatest_hope(loop, SIZE_MAX);
+        bool sleeps_for_ever =
+            hope == COAX__HOPE_IN_THREADS &&
+            !coax__visit_tasks(loop, &(struct coax__visitor){.task = is_no_sleeper});
+        if (hope != COAX__HOPE_OUTSIDE && !(sleeps_for_ever && handles_signals())) {
+            self->hopes_for_threads = hope == COAX__HOPE_IN_THREADS;
+            self->standstill = ++standstills;
+            int64_t pause = FIRST_PAUSE_NS;
+            do {
+                if (is_deadlocked()) report_deadlock();
+                if (pause < PAUSE_MAX_NS) pause += pause / 2;
+            } while (sleep_for(loop, pause));
+            self->standstill = 0;
+            return;
+        }
+    }
+    coax__sleep(loop, COAX_NEVER);
+}

@@ -1,0 +1,43 @@
+/* Finding a loop's tasks and what they wait for, from its scopes and queues alone. */
+#ifndef COAX_DEBUG_TASKS_H
+#define COAX_DEBUG_TASKS_H
+
+#include "debug/chain.h"
+#include "runtime/loop.h"
+
+enum coax__state { COAX__RUNNING, COAX__READY, COAX__JOINING, COAX__WAITING };
+
+/* Each function may be NULL, and returns whether to go on. */
+struct coax__visitor {
+    bool (*scope)(struct coax__visitor *self, const coax_scope *scope);
+    bool (*task)(struct coax__visitor *self, const coax__strand *task, enum coax__state state);
+};
+
+/* Visits every scope, and every task that is not running. Returns whether it got to the end. */
+bool coax__visit_tasks(const struct coax__loop *loop, struct coax__visitor *visitor);
+
+/* Who could end a wait. */
+enum coax__hope {
+    COAX__HOPE_IN_TASKS,   /* only a task of the same loop */
+    COAX__HOPE_IN_THREADS, /* another thread, or one of its tasks */
+    COAX__HOPE_OUTSIDE,    /* the kernel, or whoever has a waker */
+};
+
+struct coax__wait {
+    const char *what; /* such as "a mutex" */
+    enum coax__hope hope;
+    enum { COAX__NO_DETAIL, COAX__AT_ADDRESS, COAX__ON_DESCRIPTOR, COAX__UNTIL_DUE } detail;
+};
+
+/* For a task that is COAX__WAITING. */
+const struct coax__wait *coax__wait_of(const coax__strand *task);
+
+/* The site of the co_offload block that a waiting task is in, or NULL. */
+static inline const coax__site *coax__offload_site(const coax__strand *task) {
+    return task->node.link.prev ? NULL : (const coax__site *)task->node.link.next;
+}
+
+/* The greatest hope among the first so many tasks. A ready one counts as COAX__HOPE_OUTSIDE. */
+enum coax__hope coax__greatest_hope(const struct coax__loop *loop, size_t tasks_max);
+
+#endif
