@@ -127,7 +127,7 @@ static co_async void stolen(coax_channel(int) items) {
 }
 
 static co_async int threads(void) {
-    coax_channel(int) items = coax_shared_channel_new(int, 1);
+    coax_channel(int) items = coax_channel_new_shared(int, 1);
     coax_loops *loops;
     co_try coax_set_workers(2);
     co_try coax_loops_start(&loops, 2);
@@ -150,7 +150,7 @@ static void *leave_late(void *unused) {
 }
 
 static co_async int await_thread(void *(*run)(void *data)) {
-    coax_channel(int) items = coax_shared_channel_new(int, 1);
+    coax_channel(int) items = coax_channel_new_shared(int, 1);
     pthread_t thread;
     pthread_create(&thread, NULL, run, &items);
     co_await receiver(items);
