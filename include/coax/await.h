@@ -50,6 +50,11 @@ typedef struct coax_waitlist {
  *          and a task that was woken first gets its result. */
 co_async int coax_wait(coax_waitlist *list, void *data);
 
+/* Not API: the data of waits that leave no frame, by which task trees tell them apart. */
+#define COAX__FOR_EVENT ((void *)-0x5eed01)
+#define COAX__FOR_MUTEX ((void *)-0x5eed02)
+#define COAX__FOR_SEMAPHORE ((void *)-0x5eed03)
+
 COAX__INLINE _Bool coax_has_waiters(const coax_waitlist *list) {
     return list->tasks.next && coax__has_entries(&list->tasks);
 }

@@ -45,6 +45,7 @@ bool coax__is_users(const coax__site *site) {
 
 const char *coax__task_function(const char *frame) {
     const coax__site *outermost = coax__site_of(frame);
+    if (coax__is_ending(outermost)) return "(one call of coax)";
     for (; !coax__is_ending(coax__site_of(frame)); frame = coax__next_frame(frame)) {
         const coax__site *site = coax__site_of(frame);
         if (coax__is_users(site)) outermost = site;
@@ -71,12 +72,18 @@ void coax__print_site(struct coax__text *text, const char *indent, const char *v
     coax__print(text, "\n");
 }
 
+/* A function that is emitted twice has two sites for each place. */
+static bool is_same_place(const char *frame, const char *other) {
+    return coax__site_of(frame)->function == coax__site_of(other)->function &&
+           coax__site_of(frame)->line == coax__site_of(other)->line;
+}
+
 /* How many frames, from `length` frames on, repeat those that start here. */
 static size_t repetition(const char *frame, size_t length) {
     const char *later = frame;
     for (size_t i = 0; i < length; i++) later = coax__next_frame(later);
     size_t count = 0;
-    for (; !coax__is_ending(coax__site_of(later)) && coax__site_of(later) == coax__site_of(frame);
+    for (; !coax__is_ending(coax__site_of(later)) && is_same_place(later, frame);
          count++) {
         frame = coax__next_frame(frame);
         later = coax__next_frame(later);

@@ -91,12 +91,6 @@ static bool handles_signals(void) {
     return false;
 }
 
-static bool is_no_sleeper(struct coax__visitor *visitor, const coax__strand *task,
-                          enum coax__state state) {
-    (void)visitor;
-    return state != COAX__WAITING || coax__wait_of(task)->detail != COAX__UNTIL_DUE;
-}
-
 /* With a plain main, the program's life may be in its other threads, whatever its tasks do. */
 static bool is_deadlocked(void) {
     struct look first = look_at_loops();
@@ -134,11 +128,9 @@ void coax__sleep_unless_deadlocked(struct coax__loop *loop) {
     if (coax__greatest_hope(loop, TASKS_GLANCED_AT) != COAX__HOPE_OUTSIDE) {
         if (!sleep_for(loop, FIRST_PAUSE_NS)) return;
         enum coax__hope hope = coax__greatest_hope(loop, SIZE_MAX);
-        bool sleeps_for_ever =
-            hope == COAX__HOPE_IN_THREADS &&
-            !coax__visit_tasks(loop, &(struct coax__visitor){.task = is_no_sleeper});
+        bool sleeps_for_ever = coax__has_timers(&loop->timers);
         if (hope != COAX__HOPE_OUTSIDE && !(sleeps_for_ever && handles_signals())) {
-            self->hopes_for_threads = hope == COAX__HOPE_IN_THREADS;
+            self->hopes_for_threads = sleeps_for_ever || hope == COAX__HOPE_IN_THREADS;
             self->standstill = ++standstills;
             int64_t pause = FIRST_PAUSE_NS;
             do {

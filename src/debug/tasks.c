@@ -2,6 +2,8 @@
 
 #include "runtime/waiting.h"
 
+#include <coax/await.h>
+
 #include <string.h>
 
 static bool visit_waits(const coax__link *waits, struct coax__visitor *visitor) {
@@ -52,50 +54,63 @@ bool coax__visit_tasks(const struct coax__loop *loop, struct coax__visitor *visi
            (visit_queue(loop->ready.head, visitor) && visit_waits(&loop->unheeding, visitor));
 }
 
-/* A wait is known by the function that made it, so waiting itself records nothing. A wait of coax's
- * that is not listed here is taken to have hope, which errs on the side of no alarm. */
+/* A wait is known by its innermost frame, so waiting itself records nothing. One in coax that is
+ * not listed here is taken to have hope, which errs on the side of no alarm. */
 static const struct {
-    const char *function;
+    const char *function, *file; /* one of the two */
     struct coax__wait wait;
 } known_waits[] = {
-    {"coax__await_input", {"input on descriptor", COAX__HOPE_OUTSIDE, COAX__ON_DESCRIPTOR}},
-    {"coax_watch_wait", {"events on descriptor", COAX__HOPE_OUTSIDE, COAX__ON_DESCRIPTOR}},
-    {"next_descriptor", {"a connection on descriptor", COAX__HOPE_OUTSIDE, COAX__ON_DESCRIPTOR}},
-    {"coax__drain", {"output to leave", COAX__HOPE_OUTSIDE, COAX__NO_DETAIL}},
-    {"coax__take_turn", {"its turn to write", COAX__HOPE_IN_TASKS, COAX__NO_DETAIL}},
-    {"coax__sleep_until_later", {"a timer", COAX__HOPE_IN_THREADS, COAX__UNTIL_DUE}},
-    {"coax_mutex_lock", {"a lock, the mutex at", COAX__HOPE_IN_TASKS, COAX__AT_ADDRESS}},
-    {"coax_semaphore_acquire", {"the semaphore at", COAX__HOPE_IN_TASKS, COAX__AT_ADDRESS}},
-    {"coax_condition_wait", {"the condition at", COAX__HOPE_IN_TASKS, COAX__AT_ADDRESS}},
-    {"coax_event_wait", {"the event at", COAX__HOPE_IN_TASKS, COAX__AT_ADDRESS}},
-    {"coax__put", {"room in a channel", COAX__HOPE_IN_TASKS, COAX__NO_DETAIL}},
-    {"coax__channel_send", {"room in a channel", COAX__HOPE_IN_TASKS, COAX__NO_DETAIL}},
-    {"coax__get", {"an item from a channel", COAX__HOPE_IN_TASKS, COAX__NO_DETAIL}},
-    {"coax__channel_receive", {"an item from a channel", COAX__HOPE_IN_TASKS, COAX__NO_DETAIL}},
-    {"coax__wait_for_cases", {"a channel", COAX__HOPE_IN_TASKS, COAX__NO_DETAIL}},
-    {"coax__wait_across_threads", {"a shared channel", COAX__HOPE_IN_THREADS, COAX__NO_DETAIL}},
-    {"coax__take_posts", {"a post", COAX__HOPE_IN_THREADS, COAX__NO_DETAIL}},
-    {"coax_run_on", {"a task on another loop", COAX__HOPE_IN_THREADS, COAX__NO_DETAIL}},
-    {"coax_loops_stop", {"other loops to stop", COAX__HOPE_IN_THREADS, COAX__NO_DETAIL}},
-    {"coax__await_idle", {"posts to end", COAX__HOPE_IN_TASKS, COAX__NO_DETAIL}},
-    {"coax__await_pipe", {"a stream in memory", COAX__HOPE_IN_TASKS, COAX__NO_DETAIL}},
+#define OUTSIDE(what, detail) {what, COAX__HOPE_OUTSIDE, detail}
+#define ON_THREADS(what) {what, COAX__HOPE_IN_THREADS, COAX__NO_DETAIL}
+#define ON_TASKS(what, detail) {what, COAX__HOPE_IN_TASKS, detail}
+    {NULL, "io/input.c", OUTSIDE("input on descriptor", COAX__ON_DESCRIPTOR)},
+    {NULL, "io/views.c", OUTSIDE("input on descriptor", COAX__ON_DESCRIPTOR)},
+    {"coax_watch_wait", NULL, OUTSIDE("events on descriptor", COAX__ON_DESCRIPTOR)},
+    {NULL, "io/accept.c", OUTSIDE("a connection on descriptor", COAX__ON_DESCRIPTOR)},
+    {"coax__drain", NULL, OUTSIDE("output to leave", COAX__NO_DETAIL)},
+    {"coax__take_turn", NULL, ON_TASKS("its turn to write", COAX__NO_DETAIL)},
+    {"coax_condition_wait", NULL, ON_TASKS("the condition at", COAX__AT_ADDRESS)},
+    {"coax__wait_for_cases", NULL, ON_TASKS("a channel", COAX__NO_DETAIL)},
+    {"coax__wait_across_threads", NULL, ON_THREADS("a shared channel")},
+    {"coax__take_posts", NULL, ON_THREADS("a post")},
+    {"coax_run_on", NULL, ON_THREADS("a task on another loop")},
+    {"coax_loops_stop", NULL, ON_THREADS("other loops to stop")},
+    {"coax__await_idle", NULL, ON_TASKS("posts to end", COAX__NO_DETAIL)},
+    {NULL, "debug/memory_pair.c", ON_TASKS("a stream in memory", COAX__NO_DETAIL)},
 };
 
+static const struct coax__wait *wait_by_mark(const void *mark) {
+    static const struct coax__wait event = ON_TASKS("the event at", COAX__AT_ADDRESS);
+    static const struct coax__wait mutex = ON_TASKS("a lock, the mutex at", COAX__AT_ADDRESS);
+    static const struct coax__wait semaphore = ON_TASKS("the semaphore at", COAX__AT_ADDRESS);
+    if (mark == COAX__FOR_EVENT) return &event;
+    if (mark == COAX__FOR_MUTEX) return &mutex;
+    return mark == COAX__FOR_SEMAPHORE ? &semaphore : NULL;
+}
+
+/* Between these and their callers there is nothing but a channel, a lock or a sleep. */
+static bool is_plain_waiter(const coax__site *site) {
+    return coax__is_ending(site) || !coax__is_in_library(site, "") ||
+           coax__is_in_library(site, "sync/") || coax__is_in_library(site, "runtime/") ||
+           coax__is_in_library(site, "thread/") || coax__is_in_library(site, "debug/");
+}
+
 const struct coax__wait *coax__wait_of(const coax__strand *task) {
-    static const struct coax__wait offload = {"its co_offload block", COAX__HOPE_OUTSIDE, 0};
-    static const struct coax__wait waker = {"a waker", COAX__HOPE_OUTSIDE, 0};
-    static const struct coax__wait io = {"I/O", COAX__HOPE_OUTSIDE, 0};
-    static const struct coax__wait list = {"the wait list at", COAX__HOPE_IN_TASKS,
-                                           COAX__AT_ADDRESS};
+    static const struct coax__wait offload = OUTSIDE("its co_offload block", COAX__NO_DETAIL);
+    static const struct coax__wait waker = OUTSIDE("a waker", COAX__NO_DETAIL);
+    static const struct coax__wait io = OUTSIDE("I/O", COAX__NO_DETAIL);
+    static const struct coax__wait list = ON_TASKS("a channel or wait list at", COAX__AT_ADDRESS);
     if (coax__offload_site(task)) return &offload;
+    const struct coax__wait *marked = wait_by_mark(task->node.u.data);
+    if (marked) return marked;
     const coax__site *site = coax__site_of(task->frame);
-    const char *name = site->function->name;
-    bool is_ours = coax__is_in_library(site, "") || strncmp(name, "coax_", strlen("coax_")) == 0;
-    for (size_t i = 0; is_ours && i < sizeof known_waits / sizeof *known_waits; i++)
-        if (strcmp(name, known_waits[i].function) == 0) return &known_waits[i].wait;
+    bool may_be_known = !coax__is_ending(site) && coax__is_in_library(site, "");
+    for (size_t i = 0; may_be_known && i < sizeof known_waits / sizeof *known_waits; i++)
+        if (known_waits[i].file ? coax__is_in_library(site, known_waits[i].file)
+                                : strcmp(site->function->name, known_waits[i].function) == 0)
+            return &known_waits[i].wait;
     if (!task->node.link.prev) return &waker;
-    /* Started on its own, as in co_spawn coax_wait(...), a wait leaves no frame to go by. */
-    return is_ours || coax__is_ending(site) ? &io : &list;
+    return is_plain_waiter(site) ? &list : &io;
 }
 
 struct search {

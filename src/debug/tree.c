@@ -14,6 +14,7 @@ struct coax__record {
     const coax__link *list; /* that it waits in, once known */
     uint32_t parent, group, pending_child;
     enum coax__state state;
+    const struct coax__wait *wait; /* NULL unless it is waiting */
 };
 
 struct coax__group {
@@ -82,25 +83,38 @@ static uint32_t find_parent(const struct coax__tree *tree, const struct coax__re
     return owner && owner != record->task ? *slot_of(tree, owner) : 0;
 }
 
-/* The head of a wait list is the one link in it that is no task. */
-static const coax__link *list_of(const struct coax__tree *tree, struct coax__record *record) {
-    if (record->list) return record->list;
-    const coax__link *head = &record->task->node.link;
-    for (size_t left = tree->count; left && *slot_of(tree, head); left--) head = head->next;
-    for (const coax__link *link = head->next; *slot_of(tree, link); link = link->next) {
-        struct coax__record *fellow = &tree->records[*slot_of(tree, link)];
-        if (fellow->list) break;
-        fellow->list = head;
-    }
-    return head;
+static bool is_in_wheel(const struct coax__tree *tree, const coax__link *link) {
+    return (uintptr_t)link - (uintptr_t)&tree->loop->timers < sizeof tree->loop->timers;
 }
 
-static const struct coax__wait *wait_of(const struct coax__record *record) {
-    return record->state == COAX__WAITING ? coax__wait_of(record->task) : NULL;
+/* The head of a wait list is the one link in it that is no task. A timer slot holds scopes too. */
+static const coax__link *list_of(const struct coax__tree *tree, struct coax__record *record) {
+    if (record->list) return record->list;
+    const coax__link *start = &record->task->node.link;
+    const coax__link *head = start;
+    size_t left = tree->capacity;
+    for (const coax__link *link = start->next; link != start && left; link = link->next, left--)
+        if (!*slot_of(tree, link) && !is_in_wheel(tree, head)) head = link;
+    left = tree->capacity;
+    for (const coax__link *link = start->next; link != start && left; link = link->next, left--)
+        if (*slot_of(tree, link)) tree->records[*slot_of(tree, link)].list = head;
+    return record->list = head;
+}
+
+static const struct coax__wait *wait_of(const struct coax__tree *tree, struct coax__record *record) {
+    static const struct coax__wait timer = {"a timer", COAX__HOPE_OUTSIDE, COAX__UNTIL_DUE};
+    if (record->state != COAX__WAITING) return NULL;
+    bool sleeps = record->task->node.link.prev && is_in_wheel(tree, list_of(tree, record));
+    return sleeps ? &timer : coax__wait_of(record->task);
 }
 
 static const coax__site *offload_of(const struct coax__record *record) {
     return record->state == COAX__WAITING ? coax__offload_site(record->task) : NULL;
+}
+
+/* One place may have several sites. */
+static uint64_t mix_place(uint64_t hash, const coax__site *site) {
+    return mix(mix(hash, (uintptr_t)site->function), site->line);
 }
 
 static uint64_t likeness_of(const struct coax__record *record, uint32_t parent_group) {
@@ -108,9 +122,8 @@ static uint64_t likeness_of(const struct coax__record *record, uint32_t parent_g
     const char *frame = record->task->frame;
     for (; !coax__is_ending(coax__site_of(frame)); frame = coax__next_frame(frame))
         if (coax__site_of(frame)->function != &coax__naming)
-            hash = mix(hash, (uintptr_t)coax__site_of(frame));
-    const coax__site *spawn = coax__site_of(frame); /* a stolen child has a copy of its own */
-    return mix(mix(hash, (uintptr_t)spawn->function), spawn->line);
+            hash = mix_place(hash, coax__site_of(frame));
+    return mix_place(hash, coax__site_of(frame));
 }
 
 static void sample_name(struct coax__group *group, const char *name) {
@@ -129,7 +142,7 @@ static void sample(struct coax__tree *tree, struct coax__group *group,
                    struct coax__record *record) {
     group->count++;
     sample_name(group, coax__task_name(record->task->frame));
-    const struct coax__wait *wait = wait_of(record);
+    const struct coax__wait *wait = record->wait;
     if (!wait || wait->detail == COAX__NO_DETAIL) return;
     if (wait->detail == COAX__UNTIL_DUE) {
         int64_t due = coax__due_time(&record->task->node);
@@ -144,7 +157,8 @@ static void sample(struct coax__tree *tree, struct coax__group *group,
 
 static void join_group(struct coax__tree *tree, struct coax__record *record) {
     uint32_t parent = tree->records[record->parent].group;
-    uint64_t likeness = likeness_of(record, parent);
+    record->wait = wait_of(tree, record);
+    uint64_t likeness = mix(likeness_of(record, parent), (uintptr_t)record->wait);
     uint32_t *slot;
     for (uint64_t at = likeness;; at++) {
         slot = &tree->by_likeness[at % (2 * tree->capacity)];
@@ -183,7 +197,7 @@ static void print_due(struct coax__text *text, int64_t due) {
 }
 
 static void print_wait(struct coax__text *text, const struct coax__group *group) {
-    const struct coax__wait *wait = wait_of(group->first);
+    const struct coax__wait *wait = group->first->wait;
     coax__print(text, "waiting for %s", wait->what);
     for (size_t i = 0; i < group->detail_count; i++) {
         coax__print(text, i ? ", " : " ");

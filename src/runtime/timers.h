@@ -30,6 +30,13 @@ int64_t coax__deadline_after(int64_t ns);
 void coax__arm_timer(struct coax__wheel *wheel, coax__node *timer, enum coax__timer_owner owner,
                      int64_t when);
 
+/* Valid just after coax__next_expiry, which clears the bits of empty slots up to the first. */
+static inline bool coax__has_timers(const struct coax__wheel *wheel) {
+    for (unsigned level = 0; level < COAX__WHEEL_LEVELS; level++)
+        if (wheel->maybe_occupied[level]) return true;
+    return false;
+}
+
 /* When an armed timer is due, or COAX_NEVER. */
 static inline int64_t coax__due_time(const coax__node *timer) {
     uint64_t tick = timer->u.due >> 1;
