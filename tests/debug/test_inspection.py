@@ -53,7 +53,7 @@ class Inspection(unittest.TestCase):
     def test_a_crowd_fits_a_screen(self):
         tree = self.look_into("crowd", ["task posted", "task main"])
         self.assertLess(tree.count("\n"), 60, tree)
-        for pattern in [r'\n    {2}100000 tasks connection "client 0" .*: waiting for a timer',
+        for pattern in [r'\n {6}100000 tasks connection "client 0" .*: waiting for a timer',
                         r"\n {10}100000 tasks helper: waiting for .* at 0x",
                         r"task acceptor: waiting for a connection on descriptor \d+\n",
                         r"task receiver: waiting for a channel",
