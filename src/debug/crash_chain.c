@@ -41,6 +41,7 @@ struct native_walk {
     const struct coax__loop *loop;
     struct position next;
     const char *spawner; /* if not NULL, the chain begins after its outermost call */
+    const char *last;    /* the last function that is not coax's inside */
     size_t seen, skipped;
     bool prints;
 };
@@ -50,6 +51,7 @@ static bool visit_native(void *data, struct coax__place place) {
     if (!is_resume_function(place.function)) {
         bool is_shown = !walk->seen || !is_internal(place.function);
         walk->seen++;
+        if (!is_internal(place.function)) walk->last = place.function;
         if (!walk->prints && coax__belongs_to(place.function, walk->spawner))
             walk->skipped = walk->seen;
         if (walk->prints && is_shown && walk->seen > walk->skipped) coax__print_place(place);
@@ -59,7 +61,9 @@ static bool visit_native(void *data, struct coax__place place) {
     /* An offloaded function has left its callers at home. */
     if (!walk->loop->cx.scope) return true;
     const char *frame = find_frame(walk->next.task, place.function, walk->loop->cx.resumed);
-    if (frame) walk->next.frame = caller_of(frame);
+    /* If the optimizer has left the function no line here, it is shown where it was resumed. */
+    if (frame)
+        walk->next.frame = coax__belongs_to(walk->last, place.function) ? caller_of(frame) : frame;
     return frame != NULL;
 }
 
@@ -78,7 +82,8 @@ static struct position running_task(const struct coax__loop *loop) {
 }
 
 static struct position print_native(const struct coax__snapshot *thread, const char *spawner) {
-    struct native_walk walk = {thread->loop, running_task(thread->loop), spawner, 0, 0, false};
+    struct native_walk walk = {thread->loop, running_task(thread->loop), spawner, NULL, 0, 0,
+                               false};
     if (spawner) walk_native(thread, &walk);
     if (spawner && !walk.skipped) return (struct position){0};
     walk.prints = true;

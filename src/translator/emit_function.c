@@ -183,6 +183,14 @@ static void write_resume_function(struct writer *w, const struct function *funct
                      has_value ? "if (!coax__cx->cursor) " : "", pack);
         return;
     }
+    /* Or gcc merges the load or division of a return statement into the packing, and its line is
+     * missing from the trace if it faults. It does the same to an asm that uses the value once. */
+    enum type_kind kind = function->result->kind;
+    if (has_value && (kind == TYPE_SIGNED || kind == TYPE_UNSIGNED || kind == TYPE_POINTER))
+        pack = arena_format(&w->unit->arena,
+                            "if (sizeof coax__returned <= sizeof(void *)) "
+                            "__asm__(\"\" : \"+r\"(coax__returned) : \"r\"(coax__returned));\n%s",
+                            pack);
     /* The note can be optimized away, but coax's own functions also suspend without a site. */
     write_format(w, at,
                  "if (%s) return coax__note.rest;\n%sreturn coax__continue(coax__cx, "

@@ -71,6 +71,17 @@ class Crashes(Sandbox):
         done = self.crash("null", "resumed", OWN_HANDLER="1")
         self.assertEqual((signal.SIGSEGV, ""), (done.returncode, done.stderr))
 
+    def test_a_fault_in_a_return_statement_keeps_its_line(self):
+        self.write("a.c", """#include <coax.h>
+            static co_async int load(int *from) {
+                co_await coax_reschedule();
+                return *from;
+            }
+            co_async int main(int argc, char **argv) { return co_await load((int *)argv[1]); }""")
+        self.coaxcc("-O2", "a.c")
+        self.assertEqual("coax: SIGSEGV at address 0x0\n  in load (a.c:4)\n  in main (a.c:6)\n",
+                         self.crash().stderr.replace(f"{self.folder}/", ""))
+
     def test_a_plain_main_opts_in(self):
         self.write("a.c", """#include <coax.h>
             #include <stdlib.h>
