@@ -13,7 +13,7 @@ foreach(client IN LISTS COAX_CLIENTS)
 endforeach()
 install(FILES "${PROJECT_BINARY_DIR}/lib/coax/runtime.flags" DESTINATION lib/coax)
 install(DIRECTORY include/ DESTINATION include)
-install(FILES share/clang-format.yaml DESTINATION share/coax)
+install(FILES share/clang-format.yaml share/coax-gdb.py DESTINATION share/coax)
 install(FILES LICENSE DESTINATION share/doc/coax)
 install(DIRECTORY docs/ DESTINATION share/doc/coax)
 

@@ -1,6 +1,7 @@
 /* The running task's logical chain has three parts. Calls made since it was last resumed are on the
  * native stack, down to a function named f__coax_resume. The callers of f are in the task's saved
  * frames. The last of those names a spawn, and the chain goes on in the task that made it. */
+#include "debug/chain.h"
 #include "debug/crash.h"
 #include "thread/migrant.h"
 
@@ -15,15 +16,13 @@ struct position {
     const coax_scope *scope;
 };
 
-static bool is_ending(const char *frame) { return !coax__site_of(frame)->frame_size; }
-
-static const char *caller_of(const char *frame) { return frame + coax__site_of(frame)->frame_size; }
+static bool is_ending(const char *frame) { return coax__is_ending(coax__site_of(frame)); }
 
 /* The function's first frame, unless `preferred` is one of its frames too; or NULL. */
 static const char *find_frame(const coax__strand *task, const char *symbol, const char *preferred) {
     const char *found = NULL;
     for (const char *frame = task ? task->frame : NULL; frame && !is_ending(frame);
-         frame = caller_of(frame))
+         frame = coax__next_frame(frame))
         if ((!found || frame == preferred) &&
             coax__belongs_to(symbol, coax__site_of(frame)->function->name))
             found = frame;
@@ -63,7 +62,8 @@ static bool visit_native(void *data, struct coax__place place) {
     const char *frame = find_frame(walk->next.task, place.function, walk->loop->cx.resumed);
     /* If the optimizer has left the function no line here, it is shown where it was resumed. */
     if (frame)
-        walk->next.frame = coax__belongs_to(walk->last, place.function) ? caller_of(frame) : frame;
+        walk->next.frame =
+            coax__belongs_to(walk->last, place.function) ? coax__next_frame(frame) : frame;
     return frame != NULL;
 }
 
@@ -96,66 +96,23 @@ static struct position print_native(const struct coax__snapshot *thread, const c
 
 /* Returns the task's ending. */
 static const coax__site *print_saved(const char *frame) {
-    for (;; frame = caller_of(frame)) {
+    for (;; frame = coax__next_frame(frame)) {
         const coax__site *site = coax__site_of(frame);
         const coax__function *function = site->function;
         bool starts_main = is_ending(frame) && site->state == COAX__MAIN_ENDING;
-        if (!is_internal(function->name) && !starts_main)
+        if (coax__is_worth_showing(site) && !starts_main)
             coax__print_place((struct coax__place){function->name, function->file, site->line, 0,
                                                    is_ending(frame)});
         if (is_ending(frame)) return site;
     }
 }
 
-/* No task points to its parent. That is one which is in a scope around the child, or further in,
- * and has a frame of the spawning function. */
-struct search {
-    const coax__strand *child;
-    const char *spawner;
-    const coax_scope *searched;
-};
-
-static bool is_parent(const struct search *search, const coax__strand *task) {
-    return task && task != search->child && find_frame(task, search->spawner, NULL);
-}
-
-static const coax__strand *search_waiting(const struct search *search, const coax_scope *scope) {
-    if (scope == search->searched) return NULL;
-    if (is_parent(search, scope->joiner)) return scope->joiner;
-    for (coax__link *link = scope->waits.next; link != &scope->waits; link = link->next) {
-        const coax__strand *task = COAX__CONTAINER(link, coax__strand, in_scope);
-        if (is_parent(search, task)) return task;
-    }
-    for (coax__link *link = scope->inner_scopes.next; link != &scope->inner_scopes;
-         link = link->next) {
-        const coax__strand *task =
-            search_waiting(search, COAX__CONTAINER(link, coax_scope, in_parent));
-        if (task) return task;
-    }
-    return NULL;
-}
-
-static const coax__strand *search_ready(const struct search *search, const coax_scope *scope) {
-    for (const coax__link *link = scope->queue->head; link; link = link->next) {
-        const coax__strand *task = (const coax__strand *)link;
-        const coax_scope *around = task->scope;
-        while (around && around != scope) around = around->parent;
-        if (around && is_parent(search, task)) return task;
-    }
-    return NULL;
-}
-
 static struct position find_parent(struct position child, const char *spawner) {
-    struct search search = {child.task, spawner, NULL};
-    for (const coax_scope *scope = child.scope; scope; scope = scope->parent) {
-        const coax__strand *task = search_waiting(&search, scope);
-        if (!task) task = search_ready(&search, scope);
-        if (task)
-            return (struct position){task, caller_of(find_frame(task, spawner, NULL)),
-                                     scope->parent};
-        search.searched = scope;
-    }
-    return (struct position){0};
+    const coax_scope *scope = child.scope ? coax__spawn_scope(child.task, child.scope) : NULL;
+    const coax__strand *task = scope ? coax__scope_owner(scope) : NULL;
+    if (!task) return (struct position){0};
+    const char *frame = find_frame(task, spawner, NULL);
+    return (struct position){task, frame ? coax__next_frame(frame) : task->frame, scope};
 }
 
 static const struct coax__migrant *migrant_ending_in(struct position at, const coax__site *ending) {

@@ -24,11 +24,12 @@ static bool is_assigned(const struct symbol *symbol) {
 static void declare_frame(struct writer *w, const struct function *function,
                           const struct site *site) {
     const struct token *at = site->token;
-    /* Volatile, or gcc pairs the stores up in vector registers, which the loads then wait for. */
-    write_generated(
-        w, at,
-        "{\nvolatile struct __attribute__((__packed__, __aligned__(8), __may_alias__)) {\n"
-        "const coax__site *coax__site;\n");
+    /* Volatile, or gcc pairs the stores up in vector registers, which the loads then wait for.
+     * share/coax-gdb.py goes by the tag. */
+    write_format(w, at,
+                 "{\nvolatile struct __attribute__((__packed__, __aligned__(8), __may_alias__)) "
+                 "coax__frame_%u_%s {\nconst coax__site *coax__site;\n",
+                 site->state, function->name->name->text);
     for (size_t i = 0; i < site->saved.count; i++) {
         const char *name = site->saved.items[i]->spelling;
         if (is_assigned(site->saved.items[i]))

@@ -40,7 +40,7 @@ __attribute__((noinline)) static co_async int order(int id, int delay) {
             co_try co_await fill(&skipped, 0);
         }
     }
-    return printf("%s %d %d\n", label, where.y + level, total) < 0;
+    return printf("%s %d %d\n", label, where.y + level, total) < 0 || fflush(stdout);
 }
 
 co_async int main(void) {
