@@ -69,24 +69,22 @@ class Frame:
         for block in self.blocks():
             for symbol in block:
                 if symbol.name == tag:
-                    return self.fields(symbol.type.pointer(), block)
+                    return self.fields(symbol.type)
                 if symbol.name == "coax__frame" and str(symbol.type).endswith(f" {tag} *"):
-                    return self.fields(symbol.type, block)
+                    return self.fields(symbol.type.target())
         raise gdb.GdbError(f"No debug information describes the frame of {self}.")
 
-    def fields(self, layout: Any, block: Any) -> Iterator[tuple[str, Value]]:
-        frame = gdb.Value(self.address).cast(layout).dereference()
-        for field in layout.target().fields():
+    def fields(self, layout: Any) -> Iterator[tuple[str, Value]]:
+        """By offset, since an inner variable may have an outer one's name."""
+        for field in layout.fields():
             if field.name.startswith("coax__"):
                 continue
-            value = frame[field]
+            address = gdb.Value(self.address + field.bitpos // 8)
             if field.type.code == gdb.TYPE_CODE_REF:
-                value = value.referenced_value()
-            elif field.type.code == gdb.TYPE_CODE_ARRAY:  # it was saved as bytes
-                symbol = gdb.lookup_symbol(field.name, block)[0]
-                if symbol and symbol.type.sizeof == field.type.sizeof:
-                    value = value.address.cast(symbol.type.pointer()).dereference()
-            yield field.name, value
+                pooled = address.cast(field.type.target().pointer().pointer())
+                yield field.name, pooled.dereference().dereference()
+            else:
+                yield field.name, address.cast(field.type.pointer()).dereference()
 
 
 def frames_from(address: int, end: int = 0) -> Iterator[Frame]:
@@ -162,7 +160,7 @@ def all_tasks() -> list[Task]:
     thread, frame = gdb.selected_thread(), gdb.selected_frame()
     tasks: list[Task] = []
     try:
-        for each in sorted(gdb.selected_inferior().threads(), key=lambda each: each.num):
+        for each in sorted(gdb.selected_inferior().threads(), key=lambda each: int(each.num)):
             each.switch()
             if this_loop():
                 tasks += tasks_of(this_loop(), each.num)
@@ -191,7 +189,7 @@ def command(name: str) -> Callable[[Callable[[list[str]], None]], None]:
     return register
 
 
-class Coax(gdb.Command):
+class Coax(gdb.Command):  # type: ignore[misc]
     """Look at coax's suspended tasks, and step over awaits."""
 
 
@@ -254,7 +252,7 @@ def running_strand() -> int:
     return int(loop["offloaded_task"] or loop["cx"]["strand"])
 
 
-class Resumption(gdb.Breakpoint):
+class Resumption(gdb.Breakpoint):  # type: ignore[misc]
     """Stops where the call that has just suspended goes on. A frame does not change while it waits,
     so its bytes tell it from other calls of the function in the same task."""
 
@@ -291,13 +289,20 @@ def wait_for_resumption(function: str, line: int) -> None:
         run("continue", breakpoint)
     finally:
         breakpoint.delete()
+    # The variables are restored on the line of the function's name.
+    is_restoring = False
     for _ in range(STEPS_MAX):
-        if function_name() == function and current_line() >= line:
+        if function_name() != function:
+            run("step")
+            continue
+        is_at_name = current_line() == gdb.newest_frame().function().line
+        if current_line() >= line or (is_restoring and not is_at_name):
             return
-        run("next" if function_name() == function else "step")
+        is_restoring = is_at_name
+        run("next")
 
 
-class Departure(gdb.Breakpoint):
+class Departure(gdb.Breakpoint):  # type: ignore[misc]
     """Stops where the call returns with a suspension under way. A spawn would soon end that."""
 
     def __init__(self, frame: Any) -> None:

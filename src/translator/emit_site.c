@@ -32,7 +32,7 @@ static void declare_frame(struct writer *w, const struct function *function,
                  site->state, function->name->name->text);
     for (size_t i = 0; i < site->saved.count; i++) {
         const char *name = site->saved.items[i]->spelling;
-        if (is_assigned(site->saved.items[i]))
+        if (is_assigned(site->saved.items[i]) || w->unit->options->for_debugger)
             write_format(w, at, "__typeof__(%s) %s;\n", name, name);
         else write_format(w, at, "char %s[sizeof %s];\n", name, name);
     }
@@ -54,7 +54,7 @@ static void save_variables(struct writer *w, const struct site *site) {
         else
             write_format(
                 w, site->token,
-                "__builtin_memcpy((void *)coax__frame->%s, (const void *)&%s, sizeof %s);\n", name,
+                "__builtin_memcpy((void *)&coax__frame->%s, (const void *)&%s, sizeof %s);\n", name,
                 name, name);
     }
 }
@@ -118,8 +118,9 @@ static void save(struct writer *w, const struct site *site, unsigned doors) {
     if (doors == DOOR_RESUME) write_generated(w, at, "coax__note->has_suspended = 1;\n");
 }
 
-static void restore(struct writer *w, const struct site *site, unsigned doors) {
-    const struct token *at = site->token;
+/* Not on the await's line, or a breakpoint there might be set on the way back in alone. */
+static void restore(struct writer *w, const struct token *at, const struct site *site,
+                    unsigned doors) {
     write_format(w, at, "coax__resume_%u:\ncoax__frame = (void *)coax__saved;\n", site->state);
     if (doors == DOOR_RESUME)
         write_format(w, at,
@@ -131,8 +132,9 @@ static void restore(struct writer *w, const struct site *site, unsigned doors) {
             write_format(w, at, "%s = coax__frame->%s;\n", name, name);
         else
             write_format(
-                w, at, "__builtin_memcpy((void *)&%s, (const void *)coax__frame->%s, sizeof %s);\n",
-                name, name, name);
+                w, at,
+                "__builtin_memcpy((void *)&%s, (const void *)&coax__frame->%s, sizeof %s);\n", name,
+                name, name);
     }
     if (!site->result) return;
     const char *name = site->result->spelling;
@@ -183,6 +185,6 @@ void emit_site(struct writer *w, const struct function *function, const struct s
     if (w->unit->options->states_facts) state_facts(w, function, site);
     save(w, site, doors);
     write_format(w, site->token, "return%s;\n", suspended_result(function, site, doors));
-    if (doors & DOOR_RESUME) restore(w, site, doors);
-    write_generated(w, site->token, "}\n");
+    if (doors & DOOR_RESUME) restore(w, function->name, site, doors);
+    write_generated(w, function->name, "}\n");
 }

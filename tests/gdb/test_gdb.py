@@ -35,9 +35,6 @@ class Gcc(Sandbox):
         output = self.gdb(SCRIPT, f"tbreak orders.c:{LINES['small_await']}", "run", "coax next",
                           "print n")
         self.assertRegex(output, rf"(?s)tea 8 1\n.*\n{LINES['small_after']}\t.*\$1 = 300")
-        output = self.gdb(SCRIPT, f"tbreak orders.c:{LINES['await']}", "run", "coax next",
-                          "print total")
-        self.assertRegex(output, rf"(?s)\n{LINES['after']}\t.*\$1 = .*: 300")
 
     def test_unoptimized(self):
         self.build("-O0")
@@ -47,8 +44,12 @@ class Gcc(Sandbox):
                           *(f"print {name}" for name in shown))
         values = re.findall(r"^\$\d+ = (?:\(.*&\) @\w+: )?(.*)", output, re.M)
         self.assertEqual(list(shown.values()), values, output)
-        self.check_suspended_task(id="1", where="{x = 1, y = 7}", label='"tea', total="0")
+        self.check_suspended_task(id="1", where="{x = 1, y = 7}", label='"tea', total="0",
+                                  level="1")
         self.check_next()
+        output = self.gdb(SCRIPT, f"tbreak orders.c:{LINES['await']}", "run", "coax next",
+                          "print total")
+        self.assertRegex(output, rf"(?s)\n{LINES['after']}\t.*\$1 = .*: 300")
 
     def test_optimized(self):
         self.build("-O2")
