@@ -1,6 +1,11 @@
 cmake_minimum_required(VERSION 3.21)
 project(coax VERSION 0.1.0 DESCRIPTION "async/await for C" LANGUAGES C)
 
+if(CMAKE_SYSTEM_NAME STREQUAL Generic)
+    include(cmake/bare-metal.cmake)
+    return()
+endif()
+
 set(COAX_SANITIZE OFF CACHE STRING "Build everything with ASan and UBSan (ON) or TSan (thread)")
 option(COAX_BUILD_PROGRAMS "Build the examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(COAX_BUILD_TESTS "Define the tests" ${PROJECT_IS_TOP_LEVEL})

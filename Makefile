@@ -3,7 +3,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all coaxcc run test test-windows test-cross lint format bench clean
+.PHONY: all coaxcc run test test-windows test-firmware test-cross lint format bench clean
 .NOTPARALLEL:
 
 all:
@@ -22,6 +22,13 @@ test: setup-test all
 
 test-windows: setup-windows coaxcc
 	tests/cross/run.py windows --build $(BUILD) --jobs $(JOBS)
+
+test-firmware: setup-firmware coaxcc
+	cmake -S examples/firmware -B $(BUILD)/firmware --toolchain "$(CURDIR)/cmake/cortex-m3.cmake" \
+		-DCOAX_HOST_COAXCC="$(abspath $(BUILD))/bin/coaxcc"
+	cmake --build $(BUILD)/firmware --parallel $(JOBS)
+	COAX_BUILD=$(BUILD) python3 -B -m unittest -v tests/firmware/on_board.py
+	qemu-system-arm -M mps2-an385 -nographic -semihosting -kernel $(BUILD)/firmware/firmware.elf </dev/null
 
 test-cross: setup-cross coaxcc
 	for target in aarch64 i686 s390x; do \

@@ -1,5 +1,5 @@
 #!/bin/sh
-# setup.sh build|lint|test|windows|cross|bench: installs the Debian packages that are missing for that job.
+# setup.sh build|lint|test|windows|firmware|cross|bench: installs the Debian packages that are missing for that job.
 set -eu
 
 # PACKAGE, or PACKAGE:COMMAND where the command from any other source will do.
@@ -17,6 +17,7 @@ test="$tools libclang-rt-dev clangd:clangd autoconf:autoconf automake:automake c
     clang-19:clang-19 g++:g++ $servers spin:spin gdb:gdb"
 host="gcc:cc libc6-dev make:make cmake:cmake python3:python3"
 windows="$host gcc-mingw-w64-x86-64-posix wine64"
+firmware="$host gcc-arm-none-eabi libnewlib-dev qemu-system-arm:qemu-system-arm"
 cross="$host qemu-user gcc-aarch64-linux-gnu gcc-i686-linux-gnu gcc-s390x-linux-gnu
     libc6-dev-arm64-cross libc6-dev-i386-cross libc6-dev-s390x-cross"
 bench="$tools g++:g++ clang-19:clang-19 libomp-19-dev libtbb-dev cargo-web:cargo
@@ -27,9 +28,10 @@ build) wanted=$build ;;
 lint) wanted=$lint ;;
 test) wanted=$test ;;
 windows) wanted=$windows ;;
+firmware) wanted=$firmware ;;
 cross) wanted=$cross ;;
 bench) wanted=$bench ;;
-*) echo "usage: $0 build|lint|test|windows|cross|bench" >&2 && exit 2 ;;
+*) echo "usage: $0 build|lint|test|windows|firmware|cross|bench" >&2 && exit 2 ;;
 esac
 
 if ! command -v apt-get >/dev/null; then

@@ -16,7 +16,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define COAX__INLINE static __inline__ __attribute__((__always_inline__, __unused__))
+#include <coax/abi_platform.h>
+
 #define COAX__COLD __attribute__((__cold__))
 #define COAX__UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
@@ -96,9 +97,7 @@ enum { COAX__PLAIN_SCOPE, COAX__SHIELD_SCOPE, COAX__RACE_SCOPE, COAX__GUEST_SCOP
 enum {
     COAX__EXACT_SIZE_MAX = 128, /* up to here there is a size class for every multiple of 8 */
     COAX__POOLED_SIZE_MAX = 16384,
-    COAX__POOLED_ALIGNMENT_MAX = 64,
-    COAX__CACHE_LINE = 64,
-    COAX__SIZE_CLASSES = 44
+    COAX__POOLED_ALIGNMENT_MAX = 64
 };
 
 /* The part of a thread's state that translated code reaches without a call. */

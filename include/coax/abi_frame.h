@@ -15,17 +15,6 @@ COAX__COLD void *coax__bounce(coax__context *cx, const coax__site *site);
 /* Ends a resume function: `frame` has been used up, and its function has suspended or finished. */
 char *coax__carry_on(coax__context *cx, char *frame, coax__word value);
 
-COAX__INLINE uintptr_t coax__stack_pointer(void) {
-    /* The portable builtin costs every caller a frame pointer. */
-#if defined(__x86_64__) && !defined(__ILP32__)
-    uintptr_t pointer;
-    __asm__("{mov %%rsp, %0|mov %0, rsp}" : "=r"(pointer));
-    return pointer;
-#else
-    return (uintptr_t)__builtin_frame_address(0);
-#endif
-}
-
 COAX__INLINE int coax__too_deep(const coax__context *cx) {
     return coax__stack_pointer() < cx->stack_limit;
 }

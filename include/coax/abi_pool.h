@@ -11,14 +11,17 @@ void coax__release(void *block, size_t size);
 /* Steps of 8 bytes up to 128, then four classes to each doubling. A class's size is a multiple of
  * every power of two that divides a size in it, which is what aligns the blocks. */
 COAX__INLINE unsigned coax__size_class(size_t size) {
-    size_t last = size ? size - 1 : 0;
+    size_t last;
     unsigned top_bit;
+    if (!COAX__HAS_POOL) return (unsigned)((size + 7) >> 3);
+    last = size ? size - 1 : 0;
     if (__builtin_expect(last < COAX__EXACT_SIZE_MAX, 1)) return (unsigned)(last >> 3);
     top_bit = 63U - (unsigned)__builtin_clzll(last);
     return 16U + (top_bit - 7U) * 4U + (unsigned)(last >> (top_bit - 2U) & 3U);
 }
 
 COAX__INLINE size_t coax__class_size(unsigned size_class) {
+    if (!COAX__HAS_POOL) return (size_t)size_class * 8;
     if (size_class < 16) return (size_t)(size_class + 1) * 8;
     return (size_t)(5 + size_class % 4) << (size_class / 4 + 1);
 }
@@ -45,13 +48,18 @@ COAX__INLINE size_t coax__padded(size_t size, size_t alignment) {
 }
 
 COAX__INLINE int coax__is_pooled(size_t padded_size, size_t alignment) {
-    return padded_size <= COAX__POOLED_SIZE_MAX && alignment <= COAX__POOLED_ALIGNMENT_MAX;
+    return COAX__HAS_POOL && padded_size <= COAX__POOLED_SIZE_MAX &&
+           alignment <= COAX__POOLED_ALIGNMENT_MAX;
+}
+
+COAX__INLINE void *coax__take_unpooled(coax__context *cx, size_t size, size_t alignment) {
+    return COAX__HAS_POOL ? coax__take_large(cx, size, alignment) : coax__allocate(size, alignment);
 }
 
 /* Never NULL: the out-of-memory handler deals with failure. */
 COAX__INLINE void *coax__take(coax__context *cx, size_t size, size_t alignment) {
     size = coax__padded(size, alignment);
-    if (!coax__is_pooled(size, alignment)) return coax__take_large(cx, size, alignment);
+    if (!coax__is_pooled(size, alignment)) return coax__take_unpooled(cx, size, alignment);
     return coax__take_class(cx, coax__size_class(size));
 }
 

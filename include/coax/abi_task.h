@@ -34,7 +34,8 @@ COAX__INLINE void coax__list_append_all(coax__link *list, const coax__link *othe
 
 /* Suspending */
 
-COAX__INLINE coax__word coax__int_word(int result) {
+/* Always inline, since constants are made of it. */
+__attribute__((__always_inline__)) COAX__INLINE coax__word coax__int_word(int result) {
     coax__word value = 0;
     __builtin_memcpy(&value, &result, sizeof result);
     return value;

@@ -24,7 +24,9 @@
  * a receiver has the item.
  * Returns:   never NULL; the out-of-memory handler deals with failure.
  * Ownership: the caller's, until coax_channel_free. */
-#define coax_channel_new(T, capacity) ((coax_channel(T))coax__new_channel(sizeof(T), capacity))
+#define coax_channel_new(T, capacity)                                                              \
+    (COAX__NOTE_CHANNEL(sizeof(T), capacity),                                                      \
+     (coax_channel(T))coax__new_channel(sizeof(T), capacity))
 
 /* The same for a channel between threads. A receiver sees all that the sender wrote before sending.
  * Ownership: free it only when other threads have finished with it. A send counts as finished once
@@ -70,6 +72,16 @@
 #define coax_channel_free(channel) coax__free_channel(COAX__CHANNEL(channel))
 
 /* The rest is not API. */
+
+/* A size of 0 says that the capacity is not a constant, or that sends need no box. */
+#define COAX__NOTE_CHANNEL(item_size, capacity)                                                    \
+    COAX__NOTE_BLOCK("channel",                                                                    \
+                     sizeof(char[__builtin_choose_expr(                                            \
+                         __builtin_constant_p(capacity),                                           \
+                         sizeof(coax__channel) + (item_size) * (size_t)(capacity) + 1, 1)]) -      \
+                         1),                                                                       \
+        COAX__NOTE_BLOCK("box",                                                                    \
+                         (item_size) > sizeof(void *) ? sizeof(coax__link) + (item_size) : 0)
 
 #define COAX__CHANNEL(channel)                                                                     \
     ((coax__channel *)(void *)__extension__ _Generic((channel), coax_channel(**(channel))          \

@@ -12,11 +12,12 @@ typedef struct coax_allocator {
 } coax_allocator;
 
 /* Replaces the system's allocator. It must come before any other use of coax, and so in a plain
- * main; later it aborts. */
+ * main; later it aborts. Bare metal has only the arena. */
 void coax_set_allocator(coax_allocator allocator);
 
 /* The same, with an allocator that uses only this memory, such as a static array. Released blocks
- * are reused for the same size, so it needs room for the peak of each size. */
+ * are reused for the same size, so it needs room for the peak of each size. On bare metal a
+ * later call, such as by the handler below, adds memory in place of what is still uncut. */
 void coax_use_arena(void *memory, size_t size);
 
 /* Called when memory cannot be had. If it returns, the allocation is tried again. */

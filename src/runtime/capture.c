@@ -2,10 +2,13 @@
 #include "runtime/loop.h"
 #include "runtime/task.h"
 
-/* Never written, so all threads share it. */
-coax__context coax__capturing = {.stack_limit = UINTPTR_MAX};
+/* A function that finds the stack too deep reads no more of its context than this, and writes none.
+ * The rest would be a tenth of the runtime's size in firmware. */
+const uintptr_t coax__capturing_head[offsetof(coax__context, delivered) /
+                                     sizeof(uintptr_t)] __asm__("coax__capturing") = {UINTPTR_MAX};
 
 void *coax__capture_frame(size_t frame_size) {
+    COAX__NOTE_BLOCK("capture", sizeof(coax_task));
     coax_task *task = coax__allocate(sizeof *task + frame_size, _Alignof(coax_task));
     task->stepper = NULL;
     task->frame_size = frame_size;

@@ -10,7 +10,7 @@ void coax__free_scratch(coax__context *cx) { coax__release(cx->scratch, cx->scra
 
 size_t coax__grow_scratch(coax__context *cx, size_t size) {
     size_t used = cx->cursor ? coax__spilled_size(cx) : 0;
-    size_t capacity = 2 * coax__padded(used + size, COAX__WORD_SIZE);
+    size_t capacity = 2 * ((used + size + COAX__WORD_SIZE - 1) & -(size_t)COAX__WORD_SIZE);
     char *scratch = coax__allocate(capacity, COAX__WORD_SIZE);
     if (cx->scratch) {
         __builtin_memcpy(scratch, cx->scratch, used);
@@ -26,10 +26,11 @@ char *coax__resize_stack(coax__context *cx, coax__strand *strand, char *rest, si
     size_t capacity = coax__class_size(strand->stack_class);
     size_t rest_size = (size_t)(coax__stack_block(strand) + capacity - rest);
     size_t needed = rest_size + run_size;
-    if (needed <= capacity && needed > capacity / 4) return rest;
+    if (COAX__HAS_POOL && needed <= capacity && needed > capacity / 4) return rest;
+    if (COAX__HAS_POOL && needed > COAX__SLACK_MAX) needed += needed / 2;
 
     coax__strand old = *strand;
-    coax__new_stack(cx, strand, needed > COAX__SLACK_MAX ? needed + needed / 2 : needed, rest_size);
+    coax__new_stack(cx, strand, needed, rest_size);
     __builtin_memcpy(strand->frame, rest, rest_size);
     coax__free_stack(cx, &old);
     return strand->frame;

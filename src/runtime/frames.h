@@ -2,29 +2,47 @@
 #ifndef COAX_RUNTIME_FRAMES_H
 #define COAX_RUNTIME_FRAMES_H
 
+#include "platform/platform.h"
+
 #include <coax/abi.h>
 
 enum {
     COAX__WORD_SIZE = sizeof(coax__word),
     COAX__SHORT_RUN_MAX = 4 * COAX__WORD_SIZE,
-    COAX__SLACK_MAX = 1024, /* unused room that a frame stack may always keep */
+    /* Unused room that a frame stack may always keep. In an arena, shrinking would gain nothing. */
+    COAX__SLACK_MAX = COAX__HAS_POOL ? 1024 : INT32_MAX,
 };
 
 /* For short runs: their words are still on their way to the cache, and memcpy's wide loads would
  * wait for them. */
 static inline void coax__copy_words(char *to, const char *from, size_t size) {
     typedef coax__word __attribute__((may_alias)) any_word;
+    if (!COAX__FAVOURS_SPEED) {
+        __builtin_memcpy(to, from, size);
+        return;
+    }
     for (size_t at = 0; at < size; at += COAX__WORD_SIZE)
         *(volatile any_word *)(void *)(to + at) = *(const any_word *)(const void *)(from + at);
+}
+
+static inline bool coax__is_pooled_class(unsigned size_class) {
+    return COAX__HAS_POOL && size_class < COAX__SIZE_CLASSES;
+}
+
+/* An arena keeps each size apart, so stacks come in few. driver/arena_report.c counts on these. */
+static inline size_t coax__arena_stack_size(size_t size) {
+    return size <= COAX__SHORT_RUN_MAX ? size : 1U << (32 - __builtin_clz((uint32_t)size - 1));
 }
 
 /* Gives the task a stack of at least `capacity` bytes whose last `used` bytes are its frames. */
 static inline void coax__new_stack(coax__context *cx, coax__strand *strand, size_t capacity,
                                    size_t used) {
-    unsigned size_class = coax__size_class(capacity);
+    unsigned size_class =
+        coax__size_class(COAX__HAS_POOL ? capacity : coax__arena_stack_size(capacity));
     capacity = coax__class_size(size_class);
-    char *block = size_class < COAX__SIZE_CLASSES ? coax__take_class(cx, size_class)
-                                                  : coax__take_large(cx, capacity, COAX__WORD_SIZE);
+    char *block = coax__is_pooled_class(size_class)
+                      ? coax__take_class(cx, size_class)
+                      : coax__take_unpooled(cx, capacity, COAX__WORD_SIZE);
     strand->stack_class = size_class;
     strand->frame = block + capacity - used;
     strand->room_words = (uint32_t)((capacity - used) / COAX__WORD_SIZE);
@@ -36,7 +54,8 @@ static inline char *coax__stack_block(const coax__strand *strand) {
 
 static inline void coax__free_stack(coax__context *cx, const coax__strand *strand) {
     char *block = coax__stack_block(strand);
-    if (strand->stack_class < COAX__SIZE_CLASSES) coax__give_class(cx, block, strand->stack_class);
+    if (coax__is_pooled_class(strand->stack_class))
+        coax__give_class(cx, block, strand->stack_class);
     else coax__release(block, coax__class_size(strand->stack_class));
 }
 
@@ -70,7 +89,8 @@ static inline void coax__commit_frames(coax__context *cx, coax__strand *strand, 
     strand->frame = rest - run_size;
     strand->room_words = (uint32_t)(room_after / COAX__WORD_SIZE);
     cx->cursor = NULL;
-    if (run_size <= COAX__SHORT_RUN_MAX) coax__copy_words(strand->frame, cx->scratch, run_size);
+    if (run_size <= COAX__SHORT_RUN_MAX || !COAX__FAVOURS_SPEED)
+        coax__copy_words(strand->frame, cx->scratch, run_size);
     else __builtin_memcpy(strand->frame, cx->scratch, run_size);
 }
 

@@ -20,8 +20,8 @@ void coax__send(struct coax__loop *loop, struct coax__message *message) {
         coax__note_release(&loop->cx.inbox);
     } while (!__atomic_compare_exchange_n(&loop->cx.inbox, &first, message, true, __ATOMIC_SEQ_CST,
                                           __ATOMIC_RELAXED));
-    if (__atomic_load_n(&loop->cx.asleep, __ATOMIC_SEQ_CST) && /* rule 2 */
-        __atomic_exchange_n(&loop->cx.asleep, false, __ATOMIC_SEQ_CST))
+    if (!COAX__HAS_IO || (__atomic_load_n(&loop->cx.asleep, __ATOMIC_SEQ_CST) && /* rule 2 */
+                          __atomic_exchange_n(&loop->cx.asleep, false, __ATOMIC_SEQ_CST)))
         coax__doorbell_ring(&loop->doorbell);
     /* Pairs with the acquire in coax__end_loop. */
     coax__note_release(&loop->cx.ringers);
@@ -46,7 +46,7 @@ void coax__deliver_all(struct coax__loop *loop) {
         message->deliver(message);
     }
     loop->cx.scope = scope;
-    loop->expects_message = true;
+    if (COAX__HAS_THREADS) loop->expects_message = true;
 }
 
 /* While threads talk to each other, the next message is apt to come sooner than a sleep is set up.

@@ -10,16 +10,21 @@ enum { FIRST_SCRATCH_SIZE = 128 };
 void (*coax__on_new_loop)(void);
 
 struct coax__loop *coax__create_loop(void) {
-    struct coax__loop *loop = coax__allocate(sizeof *loop, COAX__POOLED_ALIGNMENT_MAX);
+    COAX__NOTE_BLOCK("loop", sizeof(struct coax__loop));
+    COAX__NOTE_BLOCK("scratch", FIRST_SCRATCH_SIZE);
+    struct coax__loop *loop = coax__allocate(sizeof *loop, _Alignof(struct coax__loop));
     __builtin_memset(loop, 0, offsetof(struct coax__loop, timers.slots));
     loop->ready.tail = &loop->ready.head;
     loop->bounce_tail = &loop->bounced;
-    loop->steps_per_look = 1;
-    coax__list_init(&loop->roots);
-    coax__list_init(&loop->unheeding);
-    coax__init_pool(loop);
+    if (COAX__HAS_IO) loop->steps_per_look = 1;
+    if (COAX__HAS_DIAGNOSTICS) {
+        coax__list_init(&loop->roots);
+        coax__list_init(&loop->unheeding);
+    }
+    if (COAX__HAS_POOL) coax__init_pool(loop);
     coax__grow_scratch(&loop->cx, FIRST_SCRATCH_SIZE);
     coax__thread_loop = loop;
+    if (!COAX__HAS_THREADS) return loop;
     coax__watch_thread_exit();
     if (COAX__CAN_DEBUG) coax__on_loop_start(loop);
     void (*hook)(void) = __atomic_load_n(&coax__on_new_loop, __ATOMIC_RELAXED);

@@ -85,7 +85,7 @@ static inline struct coax__loop *coax__loop_of(coax__context *cx) {
 
 /* For whatever plain code can call that gives the loop work, which a host would sleep through. */
 static inline void coax__nudge_host(const struct coax__loop *loop) {
-    struct coax__host *host = loop->host;
+    struct coax__host *host = COAX__HAS_IO ? loop->host : NULL;
     if (!COAX__UNLIKELY(host) || !host->is_parked) return;
     host->is_parked = false;
     host->ask_for_turn(host);

@@ -1,12 +1,10 @@
-/* The allocator under the pool, and what happens when it fails. */
+/* The allocator under the pool. */
 #include "platform/platform.h"
 #include "runtime/pool.h"
-#include "runtime/report.h"
 
 #include <coax/memory.h>
 
 static coax_allocator own_allocator;
-static coax_memory_handler *own_handler;
 static bool has_allocated;
 
 void coax_set_allocator(coax_allocator allocator) {
@@ -18,19 +16,7 @@ void coax_set_allocator(coax_allocator allocator) {
     own_allocator = allocator;
 }
 
-void coax_on_out_of_memory(coax_memory_handler *handler) { own_handler = handler; }
-
 bool coax__has_own_allocator(void) { return own_allocator.allocate != NULL; }
-
-void coax__out_of_memory(size_t size) {
-    if (own_handler) {
-        own_handler(size);
-        return;
-    }
-    coax__log("coax: out of memory: cannot allocate %zu bytes", size);
-    coax__log_trace();
-    coax__abort();
-}
 
 void *coax__allocate(size_t size, size_t alignment) {
     if (!__atomic_load_n(&has_allocated, __ATOMIC_RELAXED))

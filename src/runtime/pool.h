@@ -27,6 +27,8 @@ void coax__destroy_pool(struct coax__loop *loop);
 
 /* From memory.c. */
 bool coax__has_own_allocator(void);
+
+/* From exhaustion.c. Returns if the allocation is to be tried again. */
 void coax__out_of_memory(size_t size);
 
 #endif

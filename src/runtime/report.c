@@ -20,6 +20,10 @@ static coax_error_hook *own_hook;
 void coax_on_unhandled_error(coax_error_hook *hook) { own_hook = hook; }
 
 static void log_unhandled(int error, const char *file, int line) {
+    if (!COAX__HAS_DIAGNOSTICS) {
+        coax__log("coax: %s:%d: task failed: error %d", file, line, -error);
+        return;
+    }
     static int64_t second_began;
     static unsigned long logged, dropped;
     int64_t now = coax_now();
@@ -85,8 +89,8 @@ void coax__note_ignored_cancellation(const coax__strand *strand) {
 static void log_frames(const char *frame, const char *end) {
     for (int line = 0; line < TRACE_LINES_MAX && frame != end; line++) {
         const coax__site *site = coax__site_of(frame);
-        coax__log("  %s %s (%s:%u)", coax__is_ending(site) ? "started by" : "in", site->function->name,
-                  site->function->file, (unsigned)site->line);
+        coax__log("  %s %s (%s:%u)", coax__is_ending(site) ? "started by" : "in",
+                  site->function->name, site->function->file, (unsigned)site->line);
         if (coax__is_ending(site)) return;
         frame += site->frame_size;
     }

@@ -27,14 +27,18 @@ static inline char *resume(coax__context *cx, coax__strand *strand, coax__word v
     return coax__site_of(strand->frame)->resume(cx, strand->frame, value);
 }
 
+static void resume_and_commit(coax__context *cx, coax__strand *strand, coax__word value) {
+    char *rest = resume(cx, strand, value);
+    if (rest) coax__commit_frames(cx, cx->strand, rest);
+}
+
 static COAX__COLD void finish_bounces(struct coax__loop *loop) {
     while (loop->bounced) {
         coax__strand *strand = (coax__strand *)loop->bounced;
         loop->bounced = strand->node.link.next;
         loop->bounce_tail = &loop->bounced;
         loop->bouncing = false;
-        char *rest = resume(&loop->cx, strand, strand->node.u.result);
-        if (rest) coax__commit_frames(&loop->cx, loop->cx.strand, rest);
+        resume_and_commit(&loop->cx, strand, strand->node.u.result);
     }
 }
 
@@ -43,7 +47,12 @@ COAX__INLINE void step(struct coax__loop *loop, coax__strand *strand) {
     coax__word value = strand->node.u.result;
     if (COAX__UNLIKELY(strand->scope->status) && (value & COAX__GAVE_UP_TURN)) {
         value = coax__int_word(strand->scope->status);
-        coax__note_ignored_cancellation(strand);
+        if (COAX__HAS_DIAGNOSTICS) coax__note_ignored_cancellation(strand);
+    }
+    if (!COAX__FAVOURS_SPEED) {
+        resume_and_commit(cx, strand, value);
+        finish_bounces(loop);
+        return;
     }
     const char *frame = strand->frame;
     char *rest = resume(cx, strand, value);
@@ -66,8 +75,8 @@ void coax__step(struct coax__loop *loop, coax__strand *strand) {
 static void take_in_wakes_and_timers(struct coax__loop *loop, int64_t now) {
     coax__deliver_messages(loop);
     coax__fire_timers(loop, now);
-    if (now >= loop->pool.trim_at) coax__trim_pool(loop);
-    loop->looked_at = now;
+    if (COAX__HAS_POOL && now >= loop->pool.trim_at) coax__trim_pool(loop);
+    if (COAX__HAS_IO) loop->looked_at = now;
 }
 
 void coax__poll(struct coax__loop *loop) {
@@ -77,6 +86,10 @@ void coax__poll(struct coax__loop *loop) {
 
 static void look_around(struct coax__loop *loop) {
     int64_t now = coax_now();
+    if (!COAX__HAS_IO) {
+        take_in_wakes_and_timers(loop, now);
+        return;
+    }
     int64_t elapsed = now - loop->looked_at;
     coax__note_lag(loop, elapsed);
     if (elapsed > LOOK_INTERVAL_NS)
@@ -106,7 +119,7 @@ static void sleep_until_woken(struct coax__loop *loop) {
 
 /* Returns when the queue is empty or it is time to look around. */
 COAX__INLINE void run_steps(struct coax__loop *loop, bool is_observed) {
-    for (int steps = loop->steps_per_look; steps > 0; steps--) {
+    for (int steps = COAX__HAS_IO ? loop->steps_per_look : 1; steps > 0; steps--) {
         if (is_observed) coax__choose_next(&loop->ready);
         coax__strand *strand = coax__dequeue(&loop->ready);
         if (!strand) return;
@@ -121,9 +134,7 @@ COAX__INLINE void run_steps(struct coax__loop *loop, bool is_observed) {
     }
 }
 
-static __attribute__((noinline)) void run_unobserved(struct coax__loop *loop) {
-    run_steps(loop, false);
-}
+static COAX__OUT_OF_LINE void run_unobserved(struct coax__loop *loop) { run_steps(loop, false); }
 
 static void run_some(struct coax__loop *loop) {
     if (coax__is_observed()) run_steps(loop, true);
@@ -150,10 +161,7 @@ void coax__run_turn(struct coax__loop *loop, int64_t ns) {
     loop->cx.scope = NULL;
 }
 
-void coax__run_scope(struct coax__loop *loop, coax_scope *root) {
-    coax__context *cx = &loop->cx;
-    begin_running(loop);
-    coax__add_root(loop, root);
+static void run_between_polls(struct coax__loop *loop, const coax_scope *root) {
     loop->looked_at = loop->polled_at = coax_now();
     for (run_some(loop); root->children; run_some(loop)) {
         if (!loop->ready.head) coax__deliver_messages(loop);
@@ -165,6 +173,24 @@ void coax__run_scope(struct coax__loop *loop, coax_scope *root) {
         while (!loop->ready.head) sleep_until_woken(loop);
     }
     if (loop->driver) loop->driver->wait(loop->driver, 0);
+}
+
+/* With no kernel to ask, a look costs so little that one follows every step. */
+static void run_without_polls(struct coax__loop *loop, const coax_scope *root) {
+    while (root->children) {
+        if (!loop->ready.head)
+            coax__doorbell_wait(&loop->doorbell, coax__next_expiry(&loop->timers));
+        look_around(loop);
+        run_some(loop);
+    }
+}
+
+void coax__run_scope(struct coax__loop *loop, coax_scope *root) {
+    coax__context *cx = &loop->cx;
+    begin_running(loop);
+    coax__add_root(loop, root);
+    if (COAX__HAS_IO) run_between_polls(loop, root);
+    else run_without_polls(loop, root);
     cx->scope = NULL;
     coax__remove_root(loop, root);
     if (coax__is_observed()) coax__on_pause();

@@ -30,16 +30,18 @@ static inline void init(coax_scope *scope, int kind, coax__queue *queue) {
 void coax__init_scope(coax_scope *scope, int kind, coax__queue *queue) {
     init(scope, kind, queue);
     scope->parent = NULL;
-    scope->origin = NULL;
-    scope->owner = NULL;
+    if (COAX__HAS_THREADS) scope->origin = NULL;
+    if (COAX__HAS_DIAGNOSTICS) scope->owner = NULL;
 }
 
 void coax__add_root(struct coax__loop *loop, coax_scope *root) {
+    if (!COAX__HAS_DIAGNOSTICS) return;
     coax__list_append(&loop->roots, &root->in_parent);
     __atomic_store_n(&loop->has_roots, true, __ATOMIC_RELAXED);
 }
 
 void coax__remove_root(struct coax__loop *loop, coax_scope *root) {
+    if (!COAX__HAS_DIAGNOSTICS) return;
     coax__list_remove(&root->in_parent);
     __atomic_store_n(&loop->has_roots, coax__has_entries(&loop->roots), __ATOMIC_RELAXED);
 }
@@ -47,11 +49,12 @@ void coax__remove_root(struct coax__loop *loop, coax_scope *root) {
 void coax__enter_scope(coax__context *cx, int kind) {
     coax_scope *parent = cx->scope;
     coax_scope *scope = coax__take(cx, sizeof *scope, sizeof(coax__word));
-    init(scope, kind, parent->queue);
-    scope->owner = cx->strand;
+    if (COAX__FAVOURS_SPEED) init(scope, kind, parent->queue);
+    else coax__init_scope(scope, kind, parent->queue);
+    if (COAX__HAS_DIAGNOSTICS) scope->owner = cx->strand;
     if (kind != COAX__SHIELD_SCOPE) scope->status = parent->status;
     scope->parent = parent;
-    scope->origin = parent->origin;
+    if (COAX__HAS_THREADS) scope->origin = parent->origin;
     coax__list_append(&parent->inner_scopes, &scope->in_parent);
     cx->scope = scope;
 }
@@ -130,12 +133,17 @@ void coax__expire_scope(coax_scope *scope) {
     coax__cancel_scope(scope, -ETIMEDOUT);
 }
 
+/* Costs less than reading the clock. */
+static inline bool may_have_come(int64_t when) {
+    return !COAX__FAVOURS_SPEED || (when != COAX_NEVER && when <= coax__now_or_later());
+}
+
 void coax_set_deadline(coax_scope *scope, int64_t when) {
     if (scope->status) return;
     disarm(scope);
     if (when == COAX_NEVER) return;
     coax__nudge_host(coax__thread_loop);
-    if (when <= coax__now_or_later() && when <= coax_now()) coax__expire_scope(scope);
+    if (may_have_come(when) && when <= coax_now()) coax__expire_scope(scope);
     else coax__arm_timer(&coax__thread_loop->timers, &scope->timer, COAX__SCOPE_TIMER, when);
 }
 
@@ -159,11 +167,11 @@ int coax_cancelled(void) {
     if (!loop) return 0;
     coax_scope *scope = loop->cx.scope;
     if (!scope)
-        return loop->offloaded_status ? __atomic_load_n(loop->offloaded_status, __ATOMIC_RELAXED)
-                                      : 0;
+        return COAX__HAS_THREADS && loop->offloaded_status
+                   ? __atomic_load_n(loop->offloaded_status, __ATOMIC_RELAXED)
+                   : 0;
     if (scope->status || scope == &loop->between_tasks) return scope->status;
-    int64_t next_expiry = coax__next_expiry(&loop->timers);
-    if (next_expiry != COAX_NEVER && next_expiry <= coax__now_or_later())
+    if (!COAX__FAVOURS_SPEED || may_have_come(coax__next_expiry(&loop->timers)))
         coax__fire_timers(loop, coax_now());
     coax__deliver_messages(loop);
     return scope->status;

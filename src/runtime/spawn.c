@@ -42,10 +42,9 @@ static void settle_owners(const coax__context *cx, coax__strand *parent, const c
 }
 
 /* Out of line, so that the usual case calls nothing and saves no registers. */
-static __attribute__((noinline)) void detach_any(coax__context *cx, coax__strand *parent,
-                                                 coax_scope *scope, const coax__ending *ending,
-                                                 void *result, int race_index) {
-    settle_owners(cx, parent, scope);
+static COAX__OUT_OF_LINE void detach_any(coax__context *cx, coax__strand *parent, coax_scope *scope,
+                                         const coax__ending *ending, void *result, int race_index) {
+    if (COAX__HAS_DIAGNOSTICS) settle_owners(cx, parent, scope);
     adopt(cx, cx->strand, scope, cx->scratch, coax__spilled_size(cx), ending, result, race_index);
     return_to_parent(cx, parent, scope);
 }
@@ -54,7 +53,8 @@ void coax__detach_child(coax__context *cx, coax__strand *parent, coax_scope *sco
                         const coax__ending *ending, void *result, int race_index) {
     size_t run_size = coax__spilled_size(cx);
     size_t size = stack_size(run_size, scope, ending);
-    if (COAX__UNLIKELY(cx->scope != scope || scope->kind == COAX__RACE_SCOPE || size - 1 >= COAX__EXACT_SIZE_MAX ||
+    if (COAX__UNLIKELY(!COAX__HAS_POOL || cx->scope != scope || scope->kind == COAX__RACE_SCOPE ||
+                       size - 1 >= COAX__EXACT_SIZE_MAX ||
                        !cx->free_blocks[coax__size_class(size)])) {
         detach_any(cx, parent, scope, ending, result, race_index);
         return;
@@ -93,20 +93,24 @@ static void store(const coax__context *cx, const coax__ending *ending, void *res
     size_t size = ending->result_size;
     const void *source = size <= sizeof value ? (const void *)&value : cx->scratch;
     if (ending->convert) ending->convert(result, ending->to_type, source, ending->from_type);
-    else if (size == sizeof value) __builtin_memcpy(result, &value, sizeof value);
-    else if (size == sizeof(int)) __builtin_memcpy(result, &value, sizeof(int));
+    else if (COAX__FAVOURS_SPEED && size == sizeof value)
+        __builtin_memcpy(result, &value, sizeof value);
+    else if (COAX__FAVOURS_SPEED && size == sizeof(int))
+        __builtin_memcpy(result, &value, sizeof(int));
     else __builtin_memcpy(result, source, size);
 }
 
 void coax__deliver_result(coax__context *cx, const coax__ending *ending, void *result,
                           coax__word value) {
     if (ending->stores_result) store(cx, ending, result, value);
-    bool untaken = !ending->stores_result && ending->from_type == COAX__INT;
-    if (!ending->fails_fast && !untaken) return;
-    int64_t error = signed_result(ending, value);
-    if (error >= 0) return;
-    if (ending->fails_fast) coax__child_failed(cx->scope, &ending->site, error);
-    else coax__report_unhandled(cx->scope, &ending->site, (int)error);
+    if (ending->fails_fast) {
+        int64_t error = signed_result(ending, value);
+        if (error < 0) coax__child_failed(cx->scope, &ending->site, error);
+    } else if (!ending->stores_result && ending->from_type == COAX__INT) {
+        int error;
+        __builtin_memcpy(&error, &value, sizeof error);
+        if (error < 0) coax__report_unhandled(cx->scope, &ending->site, error);
+    }
 }
 
 void coax__child_failed(coax_scope *scope, const coax__site *spawn, int64_t error) {
@@ -125,8 +129,8 @@ static inline char *retire(coax__context *cx) {
     return NULL;
 }
 
-static __attribute__((noinline)) char *deliver_and_retire(coax__context *cx, const char *frame,
-                                                          coax__word value) {
+static COAX__OUT_OF_LINE char *deliver_and_retire(coax__context *cx, const char *frame,
+                                                  coax__word value) {
     const coax__ending *ending = (const coax__ending *)coax__site_of(frame);
     void *result = NULL;
     if (ending->stores_result) __builtin_memcpy(&result, frame += COAX__WORD_SIZE, sizeof result);
@@ -141,7 +145,7 @@ static __attribute__((noinline)) char *deliver_and_retire(coax__context *cx, con
 
 char *coax__child_ended(coax__context *cx, char *frame, coax__word value) {
     const coax__ending *ending = (const coax__ending *)coax__site_of(frame);
-    if (ending->result_size || cx->scope->kind == COAX__RACE_SCOPE)
+    if (!COAX__FAVOURS_SPEED || ending->result_size || cx->scope->kind == COAX__RACE_SCOPE)
         return deliver_and_retire(cx, frame, value);
     return retire(cx);
 }

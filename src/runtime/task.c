@@ -33,7 +33,7 @@ void coax_detach(coax_task *task) {
 
 int coax_run(coax_task *task) {
     struct coax__loop *loop = coax__this_loop();
-    int error = loop->cx.scope ? -EDEADLK : coax__open_doorbell(loop);
+    int error = loop->cx.scope ? -EDEADLK : COAX__HAS_IO ? coax__open_doorbell(loop) : 0;
     if (error) {
         coax__free_task(task);
         return error;

@@ -4,22 +4,23 @@
 #ifndef COAX_RUNTIME_TIMERS_H
 #define COAX_RUNTIME_TIMERS_H
 
+#include "platform/platform.h"
+
 #include <coax/abi.h>
 
 #include <stdbool.h>
 
 enum {
     COAX__TICK_BITS = 19, /* 0.52 ms */
-    COAX__DIGIT_BITS = 6,
     COAX__WHEEL_SLOTS = 1 << COAX__DIGIT_BITS,
-    COAX__WHEEL_LEVELS = 8, /* enough for any int64_t time */
+    COAX__WHEEL_LEVELS = (63 - COAX__TICK_BITS) / COAX__DIGIT_BITS + 1, /* for any int64_t time */
 };
 
 enum coax__timer_owner { COAX__SLEEP_TIMER, COAX__SCOPE_TIMER };
 
 struct coax__wheel {
     uint64_t tick;
-    uint64_t maybe_occupied[COAX__WHEEL_LEVELS];
+    coax__slot_bits maybe_occupied[COAX__WHEEL_LEVELS];
     coax__link slots[COAX__WHEEL_LEVELS][COAX__WHEEL_SLOTS]; /* valid only where the bit is set */
 };
 
@@ -39,8 +40,7 @@ static inline bool coax__has_timers(const struct coax__wheel *wheel) {
 
 /* When an armed timer is due, or COAX_NEVER. */
 static inline int64_t coax__due_time(const coax__node *timer) {
-    uint64_t tick = timer->u.due >> 1;
-    return tick > INT64_MAX >> COAX__TICK_BITS ? INT64_MAX : (int64_t)(tick << COAX__TICK_BITS);
+    return timer->u.due > INT64_MAX ? INT64_MAX : (int64_t)timer->u.due & ~COAX__SCOPE_TIMER;
 }
 
 /* When the wheel next needs to turn, or COAX_NEVER. */

@@ -46,7 +46,8 @@ static inline void coax__note_offloaded(coax__strand *strand, const coax__site *
  * without a scope only stands in for a task, and is left in no list. */
 static inline void coax__stop_listening(coax__strand *strand) {
     coax__list_remove(&strand->in_scope);
-    if (strand->scope) coax__list_append(&coax__thread_loop->unheeding, &strand->in_scope);
+    if (COAX__HAS_DIAGNOSTICS && strand->scope)
+        coax__list_append(&coax__thread_loop->unheeding, &strand->in_scope);
     else coax__list_init(&strand->in_scope);
 }
 

@@ -39,6 +39,7 @@ static void restock(struct coax__loop *loop) {
     slots_of_ended_threads = NULL;
     coax__unlock_shared();
     if (loop->free_wake_slots) return;
+    COAX__NOTE_BLOCK("waker", sizeof(struct coax__wake_slot));
     struct coax__wake_slot *slot = coax__allocate(sizeof *slot, _Alignof(struct coax__wake_slot));
     *slot =
         (struct coax__wake_slot){.message.deliver = deliver_wake, .wait.interrupt = ask_to_stop};

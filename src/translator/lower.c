@@ -126,9 +126,13 @@ void lower_function(struct unit *unit, struct function *function) {
     declare_hidden_state(l);
     generate_fact(l, function->symbol->is_static ? "static" : "extern", "",
                   function->result->kind == TYPE_VOID ? "0" : "sizeof(coax__result)", NULL);
+    bool is_main = is_one_of(function->name->name->text, "main") && is_async(function);
+    if (is_main) {
+        generate_fact(l, "task", "main", "sizeof(coax__strand)", NULL);
+        generate_fact(l, "ending", "", "2 * sizeof(coax__word)", NULL);
+    }
     if (can_suspend(function)) lower_entry(l);
     lower_block(l, function->body, NULL);
-    bool is_main = is_one_of(function->name->name->text, "main") && is_async(function);
     if (l->self || is_main) return_status(l, NULL);
     close_region(l, region);
     l->whole.last = l->block->index;

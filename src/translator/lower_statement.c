@@ -127,6 +127,7 @@ static void lower_direct_return(struct lowering *l, struct node *node) {
     if (value && is_forwarding(l, value)) {
         struct node *call = ungrouped(value->u.operand);
         hoist(l, call);
+        generate_fact(l, "await", direct_callee(call), "0", NULL);
         copy_as(l, node->first, "return ");
         copy_call(l, call, "coax__cx");
         generate(l, ";\n");

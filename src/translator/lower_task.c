@@ -100,13 +100,27 @@ static const char *type_code(struct lowering *l, const struct type *type, const 
         value);
 }
 
+/* Tasks pile up only in a loop that their scope encloses. */
+static void state_launch(struct lowering *l, const struct node *node, const struct launch *parts) {
+    bool is_spawn = node->kind != NODE_TASK;
+    bool repeats = false;
+    const struct node *outer = node;
+    for (; outer && !(is_spawn && outer->kind == NODE_SCOPE); outer = outer->parent)
+        repeats |= outer->kind == NODE_WHILE || outer->kind == NODE_DO || outer->kind == NODE_FOR ||
+                   outer->kind == NODE_GENERATOR_LOOP;
+    int words = 1 + !!parts->result + (outer && outer->first->kind == TOKEN_CO_RACE);
+    generate_fact(l, is_spawn ? "spawn" : "task", direct_callee(parts->call),
+                  "sizeof(coax__strand)", NULL);
+    generate_fact(l, "ending", repeats ? "repeated" : "",
+                  arena_format(l->arena, "%d * sizeof(coax__word)", words), NULL);
+}
+
 static struct launched evaluate_operands(struct lowering *l, struct node *node) {
     struct launched launched = {.parts = launch_of(node), .id = ++l->next_id};
     if (launched.parts.result) hoist(l, launched.parts.result);
     hoist(l, launched.parts.call);
     l->at = node->first;
-    generate_fact(l, node->kind == NODE_TASK ? "task" : "spawn", direct_callee(launched.parts.call),
-                  "sizeof(coax__strand)", NULL);
+    state_launch(l, node, &launched.parts);
     if (launched.parts.result)
         generate(l, "__auto_type $w = &($e);\n",
                  launched.place = new_temporary(l, "place", &type_pointer), launched.parts.result);

@@ -1,5 +1,7 @@
 #include "frame_report.h"
 
+#include "arena_report.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -193,5 +195,6 @@ void report_frames(const struct facts *facts) {
         find_worst(all, each);
         if (each->is_task && !is_coax(each)) print_worst(each);
     }
+    report_arena(facts);
     fflush(stdout);
 }

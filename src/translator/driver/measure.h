@@ -7,12 +7,14 @@
 /* kind                   name        size
  * static, extern                     of the result; it is a function's first fact
  * entry, join, yield, offload        of the frame at this site
- * await                  the callee  the same
+ * await                  the callee  the same; 0 if the function only passes the result on
  * variable, pointer      its own     in the frame of the site before; a pointer is to a pooled one
  * pooled, slot           its own     of an object in the pool
  * scope                              of a coax_scope
  * spawn, task            the callee  of a coax__strand
- * generator              the callee  of a coax__generator
+ * ending                 "repeated"  of the outermost frame of that task; named if a loop starts
+ * many block                  its use     of memory that the bare-metal library takes; in no
+ * function generator              the callee  of a coax__generator
  *
  * The name is "-" for a temporary, a call through a pointer, or if there is none. */
 struct fact {

@@ -1,0 +1,163 @@
+"""The tests of `make test-firmware`, which has built $COAX_BUILD/firmware."""
+import os
+import re
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+EXAMPLE = ROOT / "examples/firmware"
+BUILD = Path(os.environ["COAX_BUILD"]).resolve() / "firmware"
+FIRMWARE = BUILD / "firmware.elf"
+COMPILER = [BUILD / "coax/bin/coaxcc", "--launch", "arm-none-eabi-gcc", "-mcpu=cortex-m3", "-Os",
+            "-Wall", "-Wextra", "-Werror", "-ffreestanding", f"-I{EXAMPLE}"]
+QEMU = "qemu-system-arm -M mps2-an385 -nographic -semihosting".split()
+# An instruction takes 64 ns and sleeps are skipped, however busy the host is.
+EXACT_TIME = ["-icount", "shift=6,sleep=off"]
+BOARD = ["startup.S", "board.c", "libc.c"]
+OUTPUT = ["sensor: 16 samples, mean 200", "console: timed out", "firmware ok"]
+
+
+def run(*command, status=0, **options):
+    options = options or {"stdin": subprocess.DEVNULL}
+    done = subprocess.run(command, capture_output=True, text=True, timeout=40, **options)
+    assert done.returncode == status, f"{done.returncode}: {done.stdout[-2000:]}{done.stderr}"
+    return done.stdout
+
+
+def figure(name, text):
+    return int(re.search(rf"^{name}: (\d+)", text, re.MULTILINE)[1])
+
+
+def symbols(program):
+    return {line.split()[-1] for line in run("arm-none-eabi-nm", program).splitlines()}
+
+
+def flash_by_file(link_map):
+    placed = link_map.read_text().split("Linker script and memory map")[1]
+    sizes = {}
+    section = r"^ \.(?:text|rodata|data|ARM\.ex)\S*\s+0x\w+\s+(0x\w+) (.+)"
+    for size, path in re.findall(section, placed, re.MULTILINE):
+        sizes[Path(path).name] = sizes.get(Path(path).name, 0) + int(size, 16)
+    return sizes
+
+
+class Example(unittest.TestCase):
+    def assert_ran(self, output):
+        self.assertCountEqual(OUTPUT, output.splitlines())
+        self.assertTrue(output.endswith("firmware ok\n"))
+
+    def test_runs_without_input_in_the_arena_that_the_report_gives(self):
+        size = re.search(r"(\w+) B coax_arena\n", run("arm-none-eabi-nm", "-S", FIRMWARE))[1]
+        self.assertEqual(figure("Arena", (BUILD / "firmware.frames").read_text()), int(size, 16))
+        self.assert_ran(run(*QEMU, "-kernel", FIRMWARE))
+
+    def test_runs_with_a_pipe_that_is_closed_or_silent(self):
+        self.assert_ran(run(*QEMU, "-kernel", FIRMWARE, input=""))
+        silent, writer = os.pipe()
+        self.addCleanup(os.close, silent)
+        self.addCleanup(os.close, writer)
+        self.assert_ran(run(*QEMU, "-kernel", FIRMWARE, stdin=silent))
+
+    def test_echoes_more_than_its_ring_holds(self):
+        lines = [f"line {n} of what was typed" for n in range(20)]
+        # Time is counted in instructions, so that a busy host does not pass for silence.
+        typed = "\n".join(lines) + "\n"
+        output = run(*QEMU, "-icount", "shift=0", "-kernel", FIRMWARE, input=typed)
+        self.assertEqual(lines, [line for line in output.splitlines() if line not in OUTPUT])
+        self.assertTrue(output.endswith("firmware ok\n"))
+
+    def test_library_needs_no_heap_or_thread_local_storage(self):
+        wanted = run("arm-none-eabi-nm", "-u", BUILD / "coax/lib/libcoax.a")
+        self.assertIn("memcpy", wanted)
+        self.assertNotRegex(wanted, r"alloc\b|memalign|\bfree\b|read_tp|emutls|__atomic|__sync")
+
+
+class Programs(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.program = Path(folder.name) / "test.elf"
+        self.map = self.program.with_suffix(".map")
+
+    def link(self, name, *flags, parts=("clock.c",)):
+        objects = [BUILD / f"CMakeFiles/firmware.dir/{part}.obj" for part in [*BOARD, *parts]]
+        run(*COMPILER, HERE / name, *objects, *flags, "-nostdlib", "-T", EXAMPLE / "mps2.ld",
+            f"-Wl,--gc-sections,-Map={self.map}", "-lcoax", "-lgcc", f"-L{BUILD}/coax/lib",
+            "-o", self.program)
+
+    def emulate(self, status=0):
+        return run(*QEMU, *EXACT_TIME, "-kernel", self.program, status=status)
+
+    def report(self, *sources):
+        """As docs/firmware.md has it."""
+        runtime = [ROOT / f"src/runtime/{name}.c" for name in ("generator", "waitlist", "waker")]
+        return run(*COMPILER, "--report-frames", "-fsyntax-only", *sources, f"-I{ROOT}/src",
+                   BUILD / "coax/core.c", *ROOT.glob("src/sync/*.c"), *runtime)
+
+    def test_scheduler_scopes_and_timers_work_and_fit_4_kib(self):
+        self.link("core.c")
+        self.assertRegex(self.emulate(), r"^coax: .*core\.c:\d+: task failed: error 5\n$")
+        sizes = {name: size for name, size in flash_by_file(self.map).items()
+                 if name.startswith(("libcoax.a", "libgcc.a"))}
+        listing = run("arm-none-eabi-nm", "-S", self.program)
+        sizes |= {name: int(size, 16) for size, name in re.findall(r"(\w+) T (mem\w+)", listing)}
+        print(f"flash: {sum(sizes.values())} bytes", sizes)
+        self.assertGreater(sizes["libcoax.a(core.c.obj)"], 2048, "the map was misread")
+        self.assertLessEqual(sum(sizes.values()), 4096)
+
+    def test_200_sleeping_tasks_fit_16_kib(self):
+        self.link("sleepers.c")
+        output = self.emulate()
+        print(f"each task: {figure('each', output)} bytes; arena: {figure('all', output)}")
+        self.assertIn(figure("each", output), range(1, 65))
+
+    def test_time_is_kept_over_many_wraps(self):
+        self.link("slow-clock.c", parts=())
+        self.emulate()
+
+    def test_no_wake_is_lost_before_wfi(self):
+        self.link("wakes.c", "-Wl,--wrap=coax_board_idle")
+        self.emulate()
+
+    def test_a_wake_is_lost_if_interrupts_are_not_masked(self):
+        self.link("wakes.c", "-Wl,--wrap=coax_board_idle,--wrap=coax__mask_interrupts",
+                  "-Wl,--wrap=coax__restore_interrupts",
+                  "-Wl,--defsym=__wrap_coax__mask_interrupts=do_nothing",
+                  "-Wl,--defsym=__wrap_coax__restore_interrupts=do_nothing")
+        self.assertIn("not true: woke_at_once", self.emulate(status=1))
+
+    def test_every_arena_that_is_too_small_reaches_the_handler_unharmed(self):
+        self.link("exhaustion.c", parts=("clock.c", "uart.c", "application.c"))
+        output = self.emulate()
+        enough = figure("enough", output)
+        reported = figure("Arena", (BUILD / "firmware.frames").read_text())
+        print(f"arena: {enough} bytes used, {reported} reported")
+        self.assertLessEqual(enough, reported)
+        for line in OUTPUT:
+            self.assertGreaterEqual(output.count(line + "\n"), enough // 8 + 1)
+
+    def test_default_handler_logs_and_halts(self):
+        self.link("no-arena.c")
+        self.assertRegex(self.emulate(status=1), r"^coax: out of memory: cannot allocate \d+ bytes")
+
+    def test_report_covers_every_kind_of_block(self):
+        self.link("every-block.c")
+        report = self.report(HERE / "every-block.c")
+        self.assertNotIn("bytes, or more", report)
+        self.assertLessEqual(figure("all", self.emulate()), figure("Arena", report))
+
+    def test_report_says_what_it_cannot_count(self):
+        report = self.report(HERE / "sleepers.c")
+        self.assertRegex(report, r"bytes, or more: .*sleepers.c:\d+ starts tasks in a loop")
+        each = re.search(r"(\d+)  for each further task sleeper", report)[1]
+        self.assertGreaterEqual(int(each), 64)
+
+    def test_generators_link_no_scheduler(self):
+        self.link("no-scheduler.c")
+        self.emulate()
+        linked = symbols(self.program)
+        self.assertIn("coax__new_generator", linked)
+        self.assertNotRegex("\n".join(linked), "coax_.*(scope|timer|child|now)")
