@@ -7,6 +7,7 @@
 void coax__init_background(struct coax__background *background) {
     coax__init_queue(&background->ready);
     coax__init_scope(&background->scope, COAX__PLAIN_SCOPE, &background->ready);
+    coax__add_root(coax__thread_loop, &background->scope);
 }
 
 /* Takes the tasks from *from on off the queue, and runs them. The caller may be a task itself. */

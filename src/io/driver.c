@@ -4,6 +4,7 @@
 #include "io/stream.h"
 #include "io/system.h"
 #include "runtime/scheduler.h"
+#include "runtime/scope.h"
 
 #include <unistd.h>
 
@@ -67,7 +68,9 @@ static void end_io(struct coax__driver *driver) {
     finish_sending(io);
     io->backend->close(io->backend);
     coax__empty_buffer_cache(&io->buffers);
-    if (!io->background.scope.children) coax__release(io, sizeof *io);
+    if (io->background.scope.children) return;
+    coax__remove_root(coax__thread_loop, &io->background.scope);
+    coax__release(io, sizeof *io);
 }
 
 int coax__start_io(void) {

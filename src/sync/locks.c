@@ -26,7 +26,7 @@ bool coax_mutex_try_lock(coax_mutex *mutex) {
 co_async int coax_mutex_lock(coax_mutex *mutex) {
     co_try co_await coax_checkpoint();
     if (coax_mutex_try_lock(mutex)) return 0;
-    return co_await coax_wait(&mutex->waiters, NULL);
+    return co_await coax_wait(&mutex->waiters, COAX__FOR_MUTEX);
 }
 
 void coax_mutex_unlock(coax_mutex *mutex) {
@@ -44,7 +44,7 @@ bool coax_semaphore_try_acquire(coax_semaphore *semaphore) {
 co_async int coax_semaphore_acquire(coax_semaphore *semaphore) {
     co_try co_await coax_checkpoint();
     if (coax_semaphore_try_acquire(semaphore)) return 0;
-    return co_await coax_wait(&semaphore->waiters, NULL);
+    return co_await coax_wait(&semaphore->waiters, COAX__FOR_SEMAPHORE);
 }
 
 void coax_semaphore_release(coax_semaphore *semaphore) {
