@@ -21,7 +21,7 @@ set(COAX_LINK_FLAGS -lpthread)
 set(COAX_DEFINITIONS "")
 
 file(GLOB COAX_LIBRARY_SOURCES CONFIGURE_DEPENDS
-    src/runtime/*.c src/io/*.c src/sync/*.c src/thread/*.c src/debug/*.c src/dns/resolve.c)
+    src/runtime/*.c src/io/*.c src/sync/*.c src/thread/*.c src/dns/resolve.c)
 
 # The system's file adjusts the three lists above, and sets COAX_LIBRARY_OPTIONS.
 include(cmake/packages.cmake)

@@ -36,6 +36,9 @@ static inline int hidden_error(int descriptor) {
     return 0;
 }
 
+/* Divides the rounds of a test in which threads wake each other. */
+enum { WAKE_COST = 1 };
+
 /* A socket reports buffers this many times as large as were asked for. */
 enum { KERNEL_BUFFER_FACTOR = 2 };
 

@@ -61,10 +61,20 @@ bool coax__remove_abandoned_file(const struct coax__address *address) {
     return false;
 }
 
+/* Elsewhere the address that stands for any can be connected to, and means this host. */
+static struct coax__address loopback_if_any(struct coax__address address) {
+    if (address.any.sa_family == AF_INET && address.ipv4.sin_addr.s_addr == INADDR_ANY)
+        address.ipv4.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+    if (address.any.sa_family == AF_INET6 && IN6_IS_ADDR_UNSPECIFIED(&address.ipv6.sin6_addr))
+        address.ipv6.sin6_addr = in6addr_loopback;
+    return address;
+}
+
 static co_async int connect_stream(struct coax__handle *stream,
                                    const struct coax__address *address) {
     int result = -EINPROGRESS;
-    co_try coax__start_connecting(coax__this_backend(), stream, address, &result);
+    struct coax__address peer = loopback_if_any(*address);
+    co_try coax__start_connecting(coax__this_backend(), stream, &peer, &result);
     int cancellation = co_await coax_wait(&stream->waiters, NULL);
     coax__detach(stream);
     return result && cancellation ? cancellation : result;

@@ -39,7 +39,8 @@ def under_qemu(triple: str, emulator: str, folders: str, left_out: str = "") -> 
 # These are about what docs/windows.md lists as missing, or about Linux itself.
 NOT_ON_WINDOWS = """
     io/backend-choice io/batching io/process io/signals io/steady-state io/sweep-faults
-    io/terminals io/udp io/watch thread/cores thread/forking thread/wrong-loop-messages
+    io/terminals io/udp io/watch runtime/repeatable
+    thread/cores thread/forking thread/wrong-loop-messages
 """.split()
 
 TARGETS = {

@@ -1,12 +1,13 @@
 /* Wakes from other threads and from a signal handler, racing with the suspension that they end. */
 #include "scenario.h"
+#include "system.h"
 
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/time.h>
 
-enum { ROUNDS = 20000, SIGNALS = 50 };
+enum { ROUNDS = 20000 / WAKE_COST, SIGNALS = 50 };
 
 static coax_waker posted;
 static sem_t has_waker;

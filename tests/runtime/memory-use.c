@@ -1,4 +1,5 @@
 /* What is allocated, as a replaced allocator sees it. */
+#include "platform/platform.h"
 #include "scenario.h"
 
 #include <coax/abi.h>
@@ -13,13 +14,13 @@ static void *allocate(void *state, size_t size, size_t alignment) {
     if (failures_left && failures_left--) return NULL;
     in_use += size;
     allocations++;
-    return aligned_alloc(alignment, (size + alignment - 1) / alignment * alignment);
+    return coax__system_allocate(size, alignment);
 }
 
 static void release(void *state, void *block, size_t size) {
     (void)state;
     in_use -= size;
-    free(block);
+    coax__system_release(block);
 }
 
 static co_async int adds(int a, int b) { return co_await later(a) + co_await later(b); }

@@ -32,11 +32,13 @@ static co_async void wake_in_order(int64_t when) {
 
 /* Enough of a spread to cross two levels of the wheel, with the loop held up part of the way. */
 static co_async void in_order(void) {
-    unsigned seed = 1;
+    uint32_t seed = 1;
     int64_t start = coax_now() + COAX_SECOND / 2;
     co_scope {
         for (int i = 0; i < 2000; i++)
-            co_spawn wake_in_order(start + (int64_t)(rand_r(&seed) % 2000000) * COAX_MICROSECOND);
+            co_spawn wake_in_order(start +
+                                   (int64_t)((seed = seed * 1664525 + 1013904223) % 2000000) *
+                                       COAX_MICROSECOND);
         co_await coax_sleep(COAX_SECOND);
         compute_for(50 * COAX_MILLISECOND);
     }

@@ -1,6 +1,6 @@
 /* Wakes, cancellations, deadlines and completions race on 16 threads. A lost wake-up hangs, and a
  * double resume or a skipped child upsets a count. */
-#include "check.h"
+#include "system.h"
 
 #include <coax.h>
 #include <errno.h>
@@ -9,7 +9,7 @@
 #include <semaphore.h>
 #include <stdatomic.h>
 
-enum { THREADS = 16, TREES = 150, WAKES = 100000 };
+enum { THREADS = 16, TREES = 150, WAKES = 100000 / WAKE_COST };
 
 static atomic_long spawned, started, ended;
 

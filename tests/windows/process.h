@@ -37,6 +37,8 @@ static inline int hidden_error(int descriptor) {
     return send(descriptor, "", 0, 0) < 0 && WSAGetLastError() == WSAECONNRESET ? -ECONNRESET : 0;
 }
 
+enum { WAKE_COST = 50 }; /* each goes through Wine's server */
+
 enum { KERNEL_BUFFER_FACTOR = 1 };
 
 static inline int count_threads(void) {

@@ -32,6 +32,11 @@ static const char usage[] =
     "\n"
     "The environment variable COAX_CC names the compiler, gcc or clang. The default is cc.\n";
 
+static bool is_program(const char *path) {
+    return file_is_regular(path) ||
+           file_is_regular(driver_format("%s%s", path, system_program_suffix));
+}
+
 /* Takes --launch and its operand off the arguments. */
 static struct words choose_compiler(struct words *arguments) {
     struct words compiler = {0};
@@ -43,7 +48,7 @@ static struct words choose_compiler(struct words *arguments) {
         return compiler;
     }
     const char *named = getenv("COAX_CC");
-    if (named && file_is_regular(named)) words_add(&compiler, driver_format("%s", named));
+    if (named && is_program(named)) words_add(&compiler, driver_format("%s", named));
     else if (named) words_split(&compiler, named);
     if (!compiler.count) words_add(&compiler, "cc");
     /* It may name coaxcc itself, which then goes on to cc. */

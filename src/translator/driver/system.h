@@ -30,6 +30,9 @@ void system_set_variable(const char *name, const char *value);
 /* The characters after which a file's own name begins. */
 extern const char system_separators[];
 
+/* What a program's file may have after the name that runs it. */
+extern const char system_program_suffix[];
+
 /* The real path of coaxcc, with forward slashes. NULL and errno on failure, as for the next two. */
 char *system_own_path(void);
 

@@ -41,7 +41,7 @@ class Driver(unittest.TestCase):
         on_host(HERE / "stand-in.c", "-o", "cc.exe")
         (WORK / "preprocessed.txt").write_bytes(on_host("-E", "a.c"))
 
-    def coaxcc(self, *arguments, status=0, compiler=on_windows(WORK / "cc.exe"), **options):
+    def coaxcc(self, *arguments, status=0, compiler=on_windows(WORK / "cc"), **options):
         """Returns the result, and sets self.runs to the arguments of each run of the compiler."""
         settings = {"COAX_CC": compiler, "LC_ALL": "C.UTF-8"}
         done = subprocess.run([WINE, BUILD / "bin/coaxcc.exe", *arguments], cwd=WORK,

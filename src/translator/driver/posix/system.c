@@ -19,6 +19,7 @@ extern char **environ;
 const size_t system_argument_bytes_max = 64 * 1024;
 
 const char system_separators[] = "/";
+const char system_program_suffix[] = "";
 
 int system_start(pid_t *child, const struct words *line, struct redirections redirections) {
     posix_spawn_file_actions_t actions;

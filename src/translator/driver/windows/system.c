@@ -15,6 +15,7 @@ enum { PATH_SIZE = 32768, NAME_TRIES = 100 };
 const size_t system_argument_bytes_max = 10000;
 
 const char system_separators[] = "/\\:";
+const char system_program_suffix[] = ".exe";
 
 static int last_error(void) {
     switch (GetLastError()) {
