@@ -5,8 +5,8 @@
 #include <coax/stream.h>
 
 /* Turns the virtual clock on or off. While it is on, coax_now moves by 1 us for each turn that a
- * task takes, and jumps to the next timer whenever all tasks wait. It never goes back, so afterwards
- * it stays ahead of other threads' clocks. */
+ * task takes, and jumps to the next timer whenever all tasks wait. It never goes back, so
+ * afterwards it stays ahead of other threads' clocks. */
 void coax_use_virtual_clock(_Bool is_on);
 
 /* Moves this thread's clock forward, for a program that steps its tasks by hand. */

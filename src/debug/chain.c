@@ -67,8 +67,7 @@ void coax__print_site(struct coax__text *text, const char *indent, const char *v
                       const coax__site *site) {
     const char *name = coax__function_name(site);
     coax__print(text, "%s%s %s", indent, verb, name);
-    if (coax__is_users(site))
-        coax__print(text, " (%s:%d)", site->function->file, (int)site->line);
+    if (coax__is_users(site)) coax__print(text, " (%s:%d)", site->function->file, (int)site->line);
     coax__print(text, "\n");
 }
 
@@ -83,8 +82,7 @@ static size_t repetition(const char *frame, size_t length) {
     const char *later = frame;
     for (size_t i = 0; i < length; i++) later = coax__next_frame(later);
     size_t count = 0;
-    for (; !coax__is_ending(coax__site_of(later)) && is_same_place(later, frame);
-         count++) {
+    for (; !coax__is_ending(coax__site_of(later)) && is_same_place(later, frame); count++) {
         frame = coax__next_frame(frame);
         later = coax__next_frame(later);
     }
@@ -111,7 +109,8 @@ static const char *print_cycle(struct coax__text *text, const char *indent, cons
 void coax__print_frames(struct coax__text *text, const char *indent, const char *frame) {
     while (!coax__is_ending(coax__site_of(frame))) frame = print_cycle(text, indent, frame);
     const coax__site *spawn = coax__site_of(frame);
-    if (coax__is_worth_showing(spawn) && spawn->state != COAX__MAIN_ENDING) coax__print_site(text, indent, "started by", spawn);
+    if (coax__is_worth_showing(spawn) && spawn->state != COAX__MAIN_ENDING)
+        coax__print_site(text, indent, "started by", spawn);
 }
 
 /* The spawner's frames beyond that of the spawning function; all, if it has none. */

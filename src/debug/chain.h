@@ -19,7 +19,9 @@ const char *coax__ending_frame(const char *frame);
 const char *coax__task_name(const char *frame);     /* or NULL */
 const char *coax__task_function(const char *frame); /* the outermost; as a label */
 
-static inline const char *coax__function_name(const coax__site *site) { return site->function->name; }
+static inline const char *coax__function_name(const coax__site *site) {
+    return site->function->name;
+}
 
 /* Whether the site is in that part of coax, such as "io/"; in any part for "". */
 bool coax__is_in_library(const coax__site *site, const char *part);

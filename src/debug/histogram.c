@@ -13,7 +13,7 @@ static atomic_size_t hits[COAX_FRAME_BUCKETS], misses[COAX_FRAME_BUCKETS];
 static _Thread_local struct hidden_pool {
     int unpooled;
     void *free_blocks[COAX__SIZE_CLASSES];
-} *hidden;
+} * hidden;
 
 void coax__update_counting(coax__context *cx) {
     if (!is_on || hidden) return;

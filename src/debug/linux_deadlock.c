@@ -82,7 +82,8 @@ static bool has_plain_threads(void) {
 
 /* A program may well sleep for ever, and leave the rest to a handler of one of these. */
 static bool handles_signals(void) {
-    static const int numbers[] = {SIGHUP, SIGINT, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2, SIGCHLD, SIGIO};
+    static const int numbers[] = {SIGHUP,  SIGINT,  SIGTERM, SIGALRM,
+                                  SIGUSR1, SIGUSR2, SIGCHLD, SIGIO};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         struct sigaction action;
         sigaction(numbers[i], NULL, &action);

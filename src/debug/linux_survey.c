@@ -20,7 +20,13 @@
 #include <unistd.h>
 #include <unwind.h>
 
-enum { PATIENCE_MS = 200, WAIT_MS_MAX = 3000, INTERRUPT = SIGURG, BUFFER_SIZE = 4096, CALLS_MAX = 32 };
+enum {
+    PATIENCE_MS = 200,
+    WAIT_MS_MAX = 3000,
+    INTERRUPT = SIGURG,
+    BUFFER_SIZE = 4096,
+    CALLS_MAX = 32
+};
 
 /* One thread prints at a time, which keeps its lines together and lets these be static. */
 static atomic_int printer;

@@ -1,5 +1,5 @@
-/* COAX_TRACE: a slice for each turn that a task takes, in Chrome's trace format. Each flush ends the
- * JSON and the next writes over that end, so the file is whole however the program stops. */
+/* COAX_TRACE: a slice for each turn that a task takes, in Chrome's trace format. Each flush ends
+ * the JSON and the next writes over that end, so the file is whole however the program stops. */
 #define _GNU_SOURCE
 #include "debug/chain.h"
 #include "debug/watched.h"
@@ -69,8 +69,10 @@ void coax__open_timeline(const char *path) {
     }
     can_seek = ftruncate(text.descriptor, 0) == 0;
     opened_at = coax__real_now();
-    coax__print(&text, "{\"traceEvents\":[\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,"
-                       "\"tid\":%d,\"ts\":0,\"args\":{\"name\":\"", process, process);
+    coax__print(&text,
+                "{\"traceEvents\":[\n{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%d,"
+                "\"tid\":%d,\"ts\":0,\"args\":{\"name\":\"",
+                process, process);
     coax__print_escaped(&text, program_invocation_short_name);
     coax__print(&text, "\"}}");
     flush();

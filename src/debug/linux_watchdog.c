@@ -1,4 +1,5 @@
-/* A thread that wakes when the oldest step under way would be overdue, and has its thread say so. */
+/* A thread that wakes when the oldest step under way would be overdue, and has its thread say so.
+ */
 #define _GNU_SOURCE
 #include "debug/watched.h"
 #include "platform/clock.h"

@@ -105,7 +105,8 @@ int coax_memory_pair(coax_stream **one, coax_stream **other, coax_faults faults)
         pair->ends[i] = (struct end){
             .pair = pair, .peer = &pair->ends[!i], .ring = pair->rings + i * faults.capacity};
     int error = coax_stream_open(one, &transport, &pair->ends[0], -1);
-    if (!error) return coax_stream_open(other, &transport, &pair->ends[1], -1); /* I/O has started */
+    if (!error)
+        return coax_stream_open(other, &transport, &pair->ends[1], -1); /* I/O has started */
     coax__release(pair, pair_size(faults));
     return error;
 }

@@ -60,9 +60,12 @@ static const struct {
     const char *function, *file; /* one of the two */
     struct coax__wait wait;
 } known_waits[] = {
-#define OUTSIDE(what, detail) {what, COAX__HOPE_OUTSIDE, detail}
-#define ON_THREADS(what) {what, COAX__HOPE_IN_THREADS, COAX__NO_DETAIL}
-#define ON_TASKS(what, detail) {what, COAX__HOPE_IN_TASKS, detail}
+#define OUTSIDE(what, detail)                                                                      \
+    { what, COAX__HOPE_OUTSIDE, detail }
+#define ON_THREADS(what)                                                                           \
+    { what, COAX__HOPE_IN_THREADS, COAX__NO_DETAIL }
+#define ON_TASKS(what, detail)                                                                     \
+    { what, COAX__HOPE_IN_TASKS, detail }
     {NULL, "io/input.c", OUTSIDE("input on descriptor", COAX__ON_DESCRIPTOR)},
     {NULL, "io/views.c", OUTSIDE("input on descriptor", COAX__ON_DESCRIPTOR)},
     {"coax_watch_wait", NULL, OUTSIDE("events on descriptor", COAX__ON_DESCRIPTOR)},

@@ -29,7 +29,8 @@ struct coax__wait {
     enum { COAX__NO_DETAIL, COAX__AT_ADDRESS, COAX__ON_DESCRIPTOR, COAX__UNTIL_DUE } detail;
 };
 
-/* For a task that is COAX__WAITING. A sleep passes for a wait in a list, which is its timer slot. */
+/* For a task that is COAX__WAITING. A sleep passes for a wait in a list, which is its timer slot.
+ */
 const struct coax__wait *coax__wait_of(const coax__strand *task);
 
 /* The site of the co_offload block that a waiting task is in, or NULL. */

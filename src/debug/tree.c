@@ -101,7 +101,8 @@ static const coax__link *list_of(const struct coax__tree *tree, struct coax__rec
     return record->list = head;
 }
 
-static const struct coax__wait *wait_of(const struct coax__tree *tree, struct coax__record *record) {
+static const struct coax__wait *wait_of(const struct coax__tree *tree,
+                                        struct coax__record *record) {
     static const struct coax__wait timer = {"a timer", COAX__HOPE_OUTSIDE, COAX__UNTIL_DUE};
     if (record->state != COAX__WAITING) return NULL;
     bool sleeps = record->task->node.link.prev && is_in_wheel(tree, list_of(tree, record));
@@ -202,7 +203,8 @@ static void print_wait(struct coax__text *text, const struct coax__group *group)
     for (size_t i = 0; i < group->detail_count; i++) {
         coax__print(text, i ? ", " : " ");
         if (i == SAMPLES_MAX) coax__print(text, "...");
-        else if (wait->detail == COAX__AT_ADDRESS) coax__print(text, "%p", (void *)group->details[i]);
+        else if (wait->detail == COAX__AT_ADDRESS)
+            coax__print(text, "%p", (void *)group->details[i]);
         else coax__print(text, "%d", (int)group->details[i]);
     }
     if (wait->detail != COAX__UNTIL_DUE) return;

@@ -22,7 +22,8 @@ static co_async void an_hour_takes_no_time(void) {
         while (!coax_cancelled()) continue;
     }
     co_timeout (HOUR) {
-        co_offload usleep(30000);
+        co_offload
+            usleep(30000);
         CHECK_EQ(0, coax_cancelled());
     }
     int64_t end = coax_now();

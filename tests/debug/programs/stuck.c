@@ -1,4 +1,5 @@
-/* Programs that wait or spin in known ways, chosen by the first argument. For test_inspection.py. */
+/* Programs that wait or spin in known ways, chosen by the first argument. For test_inspection.py.
+ */
 #define _GNU_SOURCE
 #include <coax.h>
 
@@ -113,7 +114,8 @@ static co_async void lock_both(coax_mutex *first, coax_mutex *second) {
 static co_async int locks(void) {
     coax_listener *unawaited;
     co_try coax_listen(&unawaited, "127.0.0.1:0");
-    co_offload usleep(1);
+    co_offload
+        usleep(1);
     co_scope {
         co_spawn lock_both(&left, &right);
         co_spawn lock_both(&right, &left);
