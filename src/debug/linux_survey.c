@@ -25,7 +25,8 @@ enum {
     WAIT_MS_MAX = 3000,
     INTERRUPT = SIGURG,
     BUFFER_SIZE = 4096,
-    CALLS_MAX = 32
+    CALLS_MAX = 32,
+    NAME_SIZE = 128
 };
 
 /* One thread prints at a time, which keeps its lines together and lets these be static. */
@@ -60,11 +61,15 @@ static void print_thread(void) {
 
 static bool print_call(void *data, struct coax__place place) {
     int *calls_left = data;
-    const char *name = place.function ? place.function : "?";
-    const char *suffix = strstr(name, "__coax_resume");
+    const char *symbol = place.function ? place.function : "?";
+    const char *suffix = strstr(symbol, "__coax_resume");
     if (suffix && suffix[strlen("__coax_resume")] != 'd') return true; /* the rest is saved */
-    if (strcmp(name, "coax__main") == 0) name = "main";
-    if (strncmp(name, "coax__", strlen("coax__")) == 0) return false;
+    if (strncmp(symbol, "coax__main", strlen("coax__main")) == 0) symbol += strlen("coax__");
+    if (strncmp(symbol, "coax__", strlen("coax__")) == 0) return false;
+    char name[NAME_SIZE] = "";
+    strncat(name, symbol, sizeof name - 1);
+    char *generated = strstr(name, "__coax_");
+    if (generated) *generated = '\0';
     if (place.line) coax__print(&text, "  in %s (%s:%d)\n", name, place.file, (int)place.line);
     else coax__print(&text, "  in %s (%s)\n", name, place.file);
     return !--*calls_left;
