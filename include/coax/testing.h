@@ -2,7 +2,9 @@
 #ifndef COAX_TESTING_H
 #define COAX_TESTING_H
 
-#include <coax/stream.h>
+#include <coax.h>
+
+COAX__BEGIN_DECLARATIONS
 
 /* Turns the virtual clock on or off. While it is on, coax_now moves by 1 us for each turn that a
  * task takes, and jumps to the next timer whenever all tasks wait. It never goes back, so
@@ -58,5 +60,7 @@ typedef struct coax_sweep {
 typedef co_async void coax_sweep_scenario(coax_sweep *sweep);
 co_async int coax_sweep_cancellation(coax_sweep_scenario *scenario, void *data);
 co_async void coax_sweep_run(coax_sweep *sweep, coax_task *operation);
+
+COAX__END_DECLARATIONS
 
 #endif

@@ -27,8 +27,20 @@ struct coax__watched *coax__begin_reading_loops(void) {
 
 void coax__end_reading_loops(void) { readers--; }
 
+/* The loops of the threads that a fork left behind, kept so that they are not taken for leaks. */
+static struct orphan {
+    struct orphan *next;
+    struct coax__loop *loop;
+} *volatile orphans;
+
 static void keep_only_this_thread(void) {
     struct coax__watched *self = &coax__this_thread;
+    for (const struct coax__watched *other = coax__watched_loops; other; other = other->next) {
+        struct orphan *orphan = other == self ? NULL : malloc(sizeof *orphan);
+        if (!orphan) continue;
+        *orphan = (struct orphan){orphans, other->loop};
+        orphans = orphan;
+    }
     self->next = NULL;
     self->thread = gettid();
     self->timer = 0;

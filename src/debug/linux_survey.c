@@ -144,7 +144,7 @@ static void on_interrupt(int number) {
     struct coax__watched *self = &coax__this_thread;
     int saved_errno = errno;
     if (self->loop && atomic_exchange(&self->is_overdue, false) &&
-        self->step_began == self->step_blamed)
+        self->step_began == self->step_blamed && self->loop->cx.scope)
         print_guarded(report_overdue);
     if (self->loop && self->is_asked && printer != self->thread) {
         print_guarded(report_stuck);

@@ -44,8 +44,10 @@ static const coax_scope *next_scope(const coax_scope *scope) {
 bool coax__visit_tasks(const struct coax__loop *loop, struct coax__visitor *visitor) {
     for (const coax__link *link = loop->roots.next; link != &loop->roots; link = link->next) {
         const coax_scope *root = scope_at(link);
-        for (const coax_scope *scope = root; scope; scope = next_scope(scope))
+        const coax_scope *scope = root;
+        do {
             if (!visit_scope(scope, visitor)) return false;
+        } while ((scope = next_scope(scope)));
         if (visitor->task && root->queue != &loop->ready &&
             !visit_queue(root->queue->head, visitor))
             return false;

@@ -159,6 +159,7 @@ static co_async int await_thread(void *(*run)(void *data)) {
     return pthread_join(thread, NULL);
 }
 
+/* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): coax_wake is made for handlers */
 static void wake(int number) { coax_wake(waker, number - SIGALRM); }
 
 static int set_alarm(void *data, coax_waker new_waker) {
