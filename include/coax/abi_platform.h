@@ -21,12 +21,18 @@ enum {
 #define COAX__INLINE static __inline__ __attribute__((__unused__))
 #define COAX__OUT_OF_LINE
 
+#ifdef __FILE_NAME__ /* from gcc 12; a whole path may not be fit for an asm */
+#define COAX__FILE_NAME __FILE_NAME__
+#else
+#define COAX__FILE_NAME "?"
+#endif
+
 /* Tells --report-frames of memory that plain code takes, in a section that linkers drop. */
 #define COAX__NOTE_BLOCK(name, size)                                                               \
     __extension__({                                                                                \
         __asm__ volatile(                                                                          \
             ".pushsection .coax_facts, \"e\"; .ascii \"coax-fact 1000%= block coax_ " name         \
-            " %0 0 %1 " __FILE_NAME__ "\"; .popsection"                                            \
+            " %0 0 %1 " COAX__FILE_NAME "\"; .popsection"                                          \
             :                                                                                      \
             : "i"(size), "i"(__LINE__));                                                           \
     })

@@ -73,13 +73,13 @@
 
 /* The rest is not API. */
 
-/* A size of 0 says that the capacity is not a constant, or that sends need no box. */
+/* Only an integer constant makes a null pointer constant. The sizeof keeps awaits unevaluated. */
+#define COAX__CONSTANT_OR_0(size)                                                                  \
+    (sizeof(char[__extension__ _Generic(1 ? (void *)((size) * 0) : (int *)1, int *: (size) + 1, default: 1)]) - 1)
+
 #define COAX__NOTE_CHANNEL(item_size, capacity)                                                    \
-    COAX__NOTE_BLOCK("channel",                                                                    \
-                     sizeof(char[__builtin_choose_expr(                                            \
-                         __builtin_constant_p(capacity),                                           \
-                         sizeof(coax__channel) + (item_size) * (size_t)(capacity) + 1, 1)]) -      \
-                         1),                                                                       \
+    COAX__NOTE_BLOCK(                                                                              \
+        "channel", COAX__CONSTANT_OR_0(sizeof(coax__channel) + (item_size) * (size_t)(capacity))), \
         COAX__NOTE_BLOCK("box",                                                                    \
                          (item_size) > sizeof(void *) ? sizeof(coax__link) + (item_size) : 0)
 

@@ -96,6 +96,7 @@ void leave_to(struct lowering *l, struct label *to) {
 static void run_defer(struct lowering *l, struct node *defer) {
     unsigned shields = defer->effects & SUSPENDS ? 1 : 0;
     l->at = defer->first;
+    if (shields) generate_fact(l, "scope", "", "sizeof(coax_scope)", NULL);
     if (shields) generate(l, "coax__enter_scope(coax__cx, COAX__SHIELD_SCOPE);\n");
     l->shields += shields;
     l->defer_depth++;

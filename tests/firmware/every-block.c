@@ -37,6 +37,20 @@ static co_async int send_pairs(coax_channel(struct pair) pairs) {
     return 0;
 }
 
+#define FOUR_DEFERS(statement)                                                                     \
+    co_defer {                                                                                     \
+        co_defer {                                                                                 \
+            co_defer {                                                                             \
+                co_defer { statement }                                                             \
+            }                                                                                      \
+        }                                                                                          \
+    }
+
+/* Each defer that awaits has a scope. These outweigh the report's margin on the rest. */
+static co_async void defer_deeply(void) {
+    FOUR_DEFERS(FOUR_DEFERS(FOUR_DEFERS(FOUR_DEFERS(FOUR_DEFERS(FOUR_DEFERS(co_await nap();))))))
+}
+
 static co_async void use_everything(void) {
     coax_channel(struct pair) pairs = coax_channel_new(struct pair, 0);
     struct large large;
@@ -55,6 +69,7 @@ static co_async void use_everything(void) {
         }
     }
     CHECK(large.words[0] == 7);
+    co_await defer_deeply();
 }
 
 int main(void) {

@@ -63,9 +63,11 @@ class Example(unittest.TestCase):
 
     def test_echoes_more_than_its_ring_holds(self):
         lines = [f"line {n} of what was typed" for n in range(20)]
-        # Time is counted in instructions, so that a busy host does not pass for silence.
-        typed = "\n".join(lines) + "\n"
-        output = run(*QEMU, "-icount", "shift=0", "-kernel", FIRMWARE, input=typed)
+        # From a file, and with time counted in instructions, so a busy host is not silence.
+        with tempfile.TemporaryFile("w+") as typed:
+            print(*lines, sep="\n", file=typed, flush=True)
+            typed.seek(0)
+            output = run(*QEMU, "-icount", "shift=0", "-kernel", FIRMWARE, stdin=typed)
         self.assertEqual(lines, [line for line in output.splitlines() if line not in OUTPUT])
         self.assertTrue(output.endswith("firmware ok\n"))
 
@@ -154,6 +156,18 @@ class Programs(unittest.TestCase):
         self.assertRegex(report, r"bytes, or more: .*sleepers.c:\d+ starts tasks in a loop")
         each = re.search(r"(\d+)  for each further task sleeper", report)[1]
         self.assertGreaterEqual(int(each), 64)
+
+    def test_a_capacity_need_not_be_a_constant(self):
+        source = self.program.with_suffix(".c")
+        source.write_text("""#include <coax.h>
+            co_async int size(void);
+            co_async void make(void *out[], int variable) {
+                const int folded = 4;
+                out[0] = coax_channel_new(int, folded);
+                out[1] = coax_channel_new(int, variable);
+                out[2] = coax_channel_new(int, co_await size());
+            }""")
+        run(*COMPILER, "-pedantic", "-Wvla", "-c", source, "-o", self.program)
 
     def test_generators_link_no_scheduler(self):
         self.link("no-scheduler.c")
