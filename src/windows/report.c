@@ -38,7 +38,7 @@ const char *coax_strerror(int error) {
     case ENOPROTOOPT: return "Protocol not available";
     case ENOTCONN: return "Transport endpoint is not connected";
     case ENOTSOCK: return "Socket operation on non-socket";
-    case ENOTSUP: return "Operation not supported";
+    case ENOTSUP:
     case EOPNOTSUPP: return "Operation not supported";
     case EOVERFLOW: return "Value too large for defined data type";
     case EPROTO: return "Protocol error";

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Cross-builds coax for a target, and runs the self-checking test programs there, under an emulator.
+"""Cross-builds coax for a target, and runs the self-checking test programs under an emulator.
 
 The build goes to BUILD/TARGET. It uses BUILD's coaxcc, which must be up to date."""
 import argparse
@@ -7,6 +7,7 @@ import os
 import shlex
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -67,6 +68,7 @@ def build(target: Target, folder: Path, jobs: int) -> None:
 
 def report(name: str, *commands: list) -> bool:
     """Runs the commands until one fails."""
+    start = time.monotonic()
     for command in commands:
         done = subprocess.run(["timeout", "120", *command], stdin=subprocess.DEVNULL,
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
@@ -74,7 +76,8 @@ def report(name: str, *commands: list) -> bool:
         if done.returncode:
             break
     verdict = {0: "ok", SKIPPED: "skipped"}.get(done.returncode, f"FAILED ({done.returncode})")
-    print(f"{name}: {verdict}\n{done.stdout if done.returncode else ''}", end="", flush=True)
+    details = done.stdout if done.returncode else ""
+    print(f"{name}: {verdict}, {time.monotonic() - start:.1f} s\n{details}", end="", flush=True)
     return done.returncode in (0, SKIPPED)
 
 

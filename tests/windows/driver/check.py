@@ -20,8 +20,8 @@ static co_async int twice(int n) {
 }
 co_async int main(void) { printf("%d", co_await twice(21)); }
 """
-AWKWARD = ['-DA="a b"', "-DB=back\\slash", "-DC=ends\\", '-DD=\\"', '-DE=\\\\" "', "-DF=*", "-DG=a\tb",
-           "-DH=%PATH%^&", "-DI=caf\u00e9"]
+AWKWARD = ['-DA="a b"', "-DB=back\\slash", "-DC=ends\\", '-DD=\\"', '-DE=\\\\" "', "-DF=*",
+           "-DG=a\tb", "-DH=%PATH%^&", "-DI=caf\u00e9"]
 
 
 def on_windows(path: Path) -> str:
