@@ -113,7 +113,7 @@ int coax_set_option(coax_stream *s, coax_option option, int64_t value);
 int coax_descriptor(const coax_stream *s);
 
 /* Starts this thread's I/O, as its first I/O call would.
- * Returns: "io_uring" or "epoll"; NULL if none, or not the one in COAX_BACKEND, can start. */
+ * Returns: its name; NULL if none, or not the one in COAX_BACKEND, can start. */
 const char *coax_backend(void);
 
 #endif
