@@ -54,7 +54,7 @@ class Inspection(unittest.TestCase):
         tree = self.look_into("crowd", ["task posted", "task main"])
         self.assertLess(tree.count("\n"), 60, tree)
         for pattern in [r'\n {6}100000 tasks connection "client 0" .*: waiting for a timer',
-                        r"\n {10}100000 tasks helper: waiting for .* at 0x",
+                        r"\n {10}100000 tasks helper: waiting for the event at 0x",
                         r"task acceptor: waiting for a connection on descriptor \d+\n",
                         r"task receiver: waiting for a channel",
                         r"task offloader: waiting for its co_offload block",
@@ -76,7 +76,7 @@ class Inspection(unittest.TestCase):
     def test_deadlock_beside_an_open_socket_and_an_idle_pool(self):
         done = self.finish("locks")
         self.assertEqual(1, done.returncode)
-        self.assertRegex(done.stderr, r"(?s)deadlock.*(task lock_both: waiting for .*){2}")
+        self.assertRegex(done.stderr, r"(?s)deadlock.*(task lock_both: waiting for a lock.*){2}")
         self.assertIn(line_of("coax_mutex_lock(second)"), done.stderr)
 
     def test_deadlock_across_loops_and_workers(self):
