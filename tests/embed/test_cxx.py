@@ -43,7 +43,7 @@ class Gxx(Sandbox):
         self.write("all.cpp", ALL_HEADERS + "".join(f"auto use_{n} = &{n};\n" for n in names))
         self.succeed(self.cxx, *INCLUDES, "-c", "all.cpp")
         self.assertIn("coax_run", names)
-        self.assertLessEqual(names, set(self.succeed("nm", "-u", "all.o").split()))
+        self.assertEqual(set(), names - set(self.succeed("nm", "-u", "all.o").split()))
 
     def test_misuse_is_named(self):
         said = self.complaints("""#include <coax.h>
