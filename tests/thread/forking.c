@@ -12,11 +12,6 @@
 const char *tsan_options(void) __asm__("__tsan_default_options");
 const char *tsan_options(void) { return "die_after_fork=0"; }
 
-/* To LeakSanitizer, a child has leaked whatever the parent's other threads held. */
-static pid_t parent;
-int is_leak_check_off(void) __asm__("__lsan_is_turned_off");
-int is_leak_check_off(void) { return getpid() != parent; }
-
 struct pair {
     coax_stream *near, *far;
 };
@@ -92,7 +87,6 @@ static co_async void fork_in_a_task(enum way way) {
 }
 
 int main(void) {
-    parent = getpid();
     CHECK_EQ(0, coax_set_workers(2));
     CHECK_EQ(0, coax_run(co_task(use_everything())));
     pid_t child = fork();
