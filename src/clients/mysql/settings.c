@@ -1,6 +1,6 @@
 #include "clients/mysql/connection.h"
 
-#include "io/url.h"
+#include "clients/common/url.h"
 
 #include <string.h>
 #include <strings.h>
@@ -18,7 +18,7 @@ static int tls_mode_named(const char *name) {
 }
 
 static int take_options(struct mysql_settings *out, struct coax__url *url, coax_sql_error *error) {
-    const char *name, *value, *mode = NULL;
+    const char *name, *value = "", *mode = NULL;
     for (int more; (more = coax__next_url_option(url, &name, &value));) {
         if (more < 0) return refuse(error, "a % is not followed by two hexadecimal digits");
         if (!strcmp(name, "socket")) out->socket = value;

@@ -3,7 +3,7 @@
 #define _GNU_SOURCE
 #include "server.h"
 
-#include "io/url.h"
+#include "clients/common/url.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,22 +1,36 @@
-#define _GNU_SOURCE
-#include "io/url.h"
+/* The URLs that name a client's server:
+ * scheme://[user[:password]@]host[:port][/path][?name=value&...] */
+#ifndef COAX_CLIENTS_URL_H
+#define COAX_CLIENTS_URL_H
 
-#include "io/socket.h"
+#include <coax.h>
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* The parts are percent-decoded, and "" if absent. */
+struct coax__url {
+    const char *scheme; /* in lower case */
+    const char *user, *password;
+    _Bool has_password; /* if only an empty one */
+    const char *host;   /* an IPv6 address keeps its brackets */
+    int port;           /* 0 if absent */
+    const char *path;   /* with its first slash */
+    char *query;        /* what coax__next_url_option has not taken */
+};
 
 #define WHITE_SPACE " \t\r\n"
 
 /* Ends the text at the separator, which may be NULL, and returns what follows. */
-static char *cut_at(char *text, char *separator) {
+static inline char *cut_at(char *text, char *separator) {
     if (!separator) return strchr(text, '\0');
     *separator = '\0';
     return separator + 1;
 }
 
-static int decode(char *text, const char **out) {
+static inline int decode(char *text, const char **out) {
     char *to = text;
     for (const char *from = text; *from; to++) {
         *to = *from++;
@@ -31,7 +45,7 @@ static int decode(char *text, const char **out) {
     return 0;
 }
 
-static int parse_authority(struct coax__url *out, char *text) {
+static inline int parse_authority(struct coax__url *out, char *text) {
     char *host = text;
     char *at = strrchr(text, '@');
     if (at) {
@@ -42,11 +56,14 @@ static int parse_authority(struct coax__url *out, char *text) {
     }
     char *bracket = strchr(host, ']');
     const char *port = cut_at(host, strchr(bracket ? bracket : host, ':'));
-    if (*port) out->port = co_try coax__parse_number(port, UINT16_MAX);
+    if (port[strspn(port, "0123456789")] || strtol(port, NULL, 10) > UINT16_MAX) return -EINVAL;
+    out->port = (int)strtol(port, NULL, 10);
     return decode(host, &out->host);
 }
 
-int coax__parse_url(struct coax__url *out, char *text) {
+/* Splits the text in place, so the parts point into it. White space round it is dropped.
+ * Returns 0 or -EINVAL. */
+static inline int coax__parse_url(struct coax__url *out, char *text) {
     *out = (struct coax__url){.user = "", .password = ""};
     text += strspn(text, WHITE_SPACE);
     for (char *end = strchr(text, '\0'); end > text && strchr(WHITE_SPACE, end[-1]);) *--end = '\0';
@@ -71,7 +88,10 @@ int coax__parse_url(struct coax__url *out, char *text) {
     return parse_authority(out, authority);
 }
 
-int coax__next_url_option(struct coax__url *url, const char **name, const char **value) {
+/* Returns 1 with the next option of the query, 0 after the last, or -EINVAL. */
+static inline int coax__next_url_option(struct coax__url *url, const char **name,
+                                        const char **value) {
+    *name = "";
     char *option = url->query;
     if (!*option) return 0;
     url->query = cut_at(option, strchr(option, '&'));
@@ -79,3 +99,5 @@ int coax__next_url_option(struct coax__url *url, const char **name, const char *
     co_try decode(option, name);
     return 1;
 }
+
+#endif
