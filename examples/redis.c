@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,6 +60,7 @@ static co_async int run(const char *url, const coax_redis_options *options, char
 }
 
 co_async int main(int argc, char **argv) {
+    signal(SIGPIPE, SIG_IGN); /* a closed pipe is a failure like any other */
     coax_redis_options options = {0};
     int url = 1;
     if (argc > 2 && strcmp(argv[1], "--ca") == 0) {
@@ -67,7 +69,7 @@ co_async int main(int argc, char **argv) {
     }
     if (argc < url + 2) {
         fputs("usage: redis [--ca FILE] URL COMMAND...\n", stderr);
-        return 2;
+        return 1;
     }
     coax_redis_reply reply = {0};
     int error = co_await run(argv[url], &options, argv + url + 1, (size_t)(argc - url - 1), &reply);

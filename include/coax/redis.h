@@ -110,8 +110,10 @@ void coax_redis_free(coax_redis_reply *reply);
  * Runs one command of up to 16 arguments that coax_redis_value_of takes. Each is sent as it is,
  * never split or quoted. On a client, concurrent calls share one pipelined connection, in the order
  * in which they began; a command that blocks or is above 1 MiB gets one of its own; and MULTI,
- * WATCH, SELECT and their like need a session. Returns:   0, or an error that reply->error
- * describes. reply may be NULL. Ownership: the arguments are copied before the call first suspends.
+ * WATCH, SELECT and their like need a session.
+ *
+ * Returns:   0, or an error that reply->error describes. reply may be NULL.
+ * Ownership: the arguments' bytes are borrowed until the call completes.
  * Cancel:    not safe: the command may have run, or may still run. No call on the client is
  *            affected, but a session may be lost. A command that blocks is safe: it is withdrawn,
  *            which takes up to a second, and succeeds if it had been served first. */
@@ -134,7 +136,7 @@ co_async int coax_redis_acquire(coax_redis *client, coax_redis **out, coax_redis
  *     co_try co_await coax_redis_subscribe(redis, &news, NULL, "sport", "weather");
  *     co_defer co_await coax_redis_close(news);
  *     co_try co_for (coax_redis_message message, coax_redis_messages(news))
- * puts(message.payload.data);
+ *         puts(message.payload.data);
  *
  * On a session, any task may call SUBSCRIBE, PSUBSCRIBE, SSUBSCRIBE and their opposites with
  * coax_redis_call, also while messages are being read. Such a call returns once the server has

@@ -23,9 +23,9 @@ static co_async void values(void) {
     CHECK_EQ(-EINVAL, co_await coax_redis_call_values(redis, NULL, NULL, 0));
 }
 
-static co_async void round_trip(size_t size) {
+static co_async void round_trip(coax_redis *on, size_t size) {
     coax_redis_reply reply;
-    CHECK_EQ(0, co_await coax_redis_call(redis, &reply, "ECHO", coax_redis_bytes(pattern(), size)));
+    CHECK_EQ(0, co_await coax_redis_call(on, &reply, "ECHO", coax_redis_bytes(pattern(), size)));
     CHECK_EQ(size, reply.value.size);
     CHECK(is_pattern(reply.value.data, 0, size) && !reply.value.data[size]);
     coax_redis_free(&reply);
@@ -33,10 +33,65 @@ static co_async void round_trip(size_t size) {
 
 static co_async void sizes(void) {
     for (size_t edge = 0; edge <= 64 * (size_t)KIB; edge += 8 * (size_t)KIB)
-        for (size_t size = edge ? edge - 12 : 0; size < edge + 2; size++) co_await round_trip(size);
+        for (size_t size = edge ? edge - 12 : 0; size < edge + 2; size++)
+            co_await round_trip(redis, size);
     co_scope {
-        for (size_t size = 1; size < TOO_MUCH; size *= 3) co_spawn round_trip(size);
+        for (size_t size = 1; size < TOO_MUCH; size *= 3) co_spawn round_trip(redis, size);
     }
+}
+
+static co_async void large_and_small_share_a_session(void) {
+    coax_redis *session = co_await session_of(redis);
+    co_scope {
+        for (size_t i = 0; i < 60; i++) {
+            co_spawn round_trip(session, i % 20 ? i : 3 * (size_t)MIB + i);
+            co_await coax_sleep(MS / 4);
+        }
+    }
+    int result;
+    co_scope {
+        result = co_spawn coax_redis_call_values(
+            session, NULL, COAX__REDIS("ECHO", coax_redis_bytes(pattern(), 2 * (size_t)MIB)));
+        co_await coax_redis_close(session);
+    }
+    CHECK_EQ(-ENOTCONN, result);
+}
+
+/* The thread's own time, so that a busy machine does not count. */
+static int64_t thread_time(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * COAX_SECOND + now.tv_nsec;
+}
+
+static co_async int watch_turns(int64_t *longest) {
+    for (;;) {
+        int64_t start = thread_time();
+        co_try co_await coax_sleep(MS);
+        if (thread_time() - start > *longest) *longest = thread_time() - start;
+    }
+}
+
+static co_async void a_large_value_is_not_copied_in_one_turn(void) {
+    enum { SIZE = 64 * MIB };
+    char *value = malloc(SIZE);
+    co_defer free(value);
+    int64_t start = thread_time();
+    memset(value, 'x', SIZE);
+    int64_t one_copy = thread_time() - start;
+    int64_t longest = 0;
+    coax_redis_reply reply;
+    co_scope {
+        co_spawn watch_turns(&longest);
+        CHECK_EQ(0, co_await coax_redis_call(redis, &reply, "ECHO", coax_redis_bytes(value, SIZE)));
+        co_await coax_sleep(2 * MS);
+        coax_cancel(co_this_scope);
+    }
+    CHECK(reply.value.size == SIZE && memcmp(reply.value.data, value, SIZE) == 0);
+    coax_redis_free(&reply);
+    printf("longest turn: %.1f ms; one copy: %.1f ms\n", (double)longest / MS,
+           (double)one_copy / MS);
+    CHECK(longest < one_copy + 20 * MS);
 }
 
 static co_async void many_arguments(void) {
@@ -231,6 +286,8 @@ static co_async void all(void) {
     ASK(redis, "FLUSHALL");
     co_await values();
     co_await sizes();
+    co_await large_and_small_share_a_session();
+    if (getenv("WITHOUT_SANITIZER")) co_await a_large_value_is_not_copied_in_one_turn();
     co_await many_arguments();
     co_await tasks_share_one_connection();
     co_await order_holds_while_connecting();

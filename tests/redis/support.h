@@ -1,5 +1,5 @@
-/* What the Redis tests share. test_client.py runs each program as PROGRAM URL SLOW_URL CA_FILE,
- * where SLOW_URL leads to the same server through a delaying proxy. */
+/* What the Redis tests share. test_client.py runs each program as PROGRAM URL SLOW_URL CA_FILE
+ * KEY_FILE, where SLOW_URL leads to the same server through a delaying proxy. */
 #ifndef COAX_TESTS_REDIS_SUPPORT_H
 #define COAX_TESTS_REDIS_SUPPORT_H
 
@@ -11,10 +11,13 @@ static const char *url, *slow_url;
 static coax_redis_options options;
 
 static inline void read_arguments(int argc, char **argv) {
-    CHECK_EQ(4, argc);
+    CHECK_EQ(5, argc);
     url = argv[1];
     slow_url = argv[2];
-    if (*argv[3]) options.ca_file = argv[3];
+    if (!*argv[3]) return;
+    /* The server demands a certificate, and trusts its own. */
+    options.ca_file = options.certificate_file = argv[3];
+    options.key_file = argv[4];
 }
 
 /* Has test_client.py call a method of the server. The loop stands still meanwhile. */

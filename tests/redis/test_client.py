@@ -13,13 +13,14 @@ class Client(Sandbox):
                     f"-I{ROOT}/src", ROOT / f"tests/redis/{name}.c", "-lcoax-redis", *flags,
                     **environment)
 
-    def run_against(self, backend, **settings):
-        with Redis(settings=["--hz", "200"], **settings) as server, \
+    def run_against(self, backend, environment={}, **settings):
+        demand = ["--tls-auth-clients", "yes", "--tls-ca-cert-file", "server.crt"]
+        with Redis(settings=["--hz", "200", *demand], **settings) as server, \
                 DelayProxy(server.port, 20) as proxy:
             command = ["./a.out", server.url + "/2", server.url_at(proxy.port) + "/2",
-                       server.ca_file if server.tls else ""]
+                       server.ca_file if server.tls else "", server.key_file]
             with subprocess.Popen(command, cwd=self.folder, text=True, bufsize=1,
-                                  env=self.environment | {"COAX_BACKEND": backend},
+                                  env=self.environment | {"COAX_BACKEND": backend} | environment,
                                   stdin=subprocess.PIPE, stdout=subprocess.PIPE) as program:
                 for line in program.stdout:
                     print(line, end="", flush=True)
@@ -36,6 +37,10 @@ class Client(Sandbox):
     def test_commands(self):
         self.check("commands")
         self.build("commands", "-O0", COAX_CC="clang")
+        self.run_against("", {"WITHOUT_SANITIZER": "1"}, tls=True)
+
+    def test_threads(self):
+        self.build("commands", f"@{BUILD}/tests/tsan.rsp", "-O0")
         self.run_against("", tls=True)
 
     def test_faults(self):

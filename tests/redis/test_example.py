@@ -1,4 +1,5 @@
 """examples/redis, and through it URLs, logging in and TLS."""
+import os
 import subprocess
 import time
 
@@ -76,6 +77,20 @@ class Example(Sandbox):
         self.assert_fails("No such file", "--ca", "missing", server.url, "PING")
         self.assert_fails("rediss://", "--ca", server.ca_file,
                           server.url.replace("rediss", "redis"), "PING")
+
+    def test_a_server_that_demands_a_certificate(self):
+        server = self.serve(tls=True, settings=["--tls-auth-clients", "yes", "--tls-ca-cert-file",
+                                                "server.crt"])
+        self.assert_fails("cannot connect", "--ca", server.ca_file, server.url, "PING")
+
+    def test_a_closed_pipe_and_a_missing_command(self):
+        url = self.serve().url
+        self.assert_fails("usage", url)
+        reading, writing = os.pipe()
+        os.close(reading)
+        with open(writing) as pipe:
+            done = subprocess.run([REDIS, url, "PING"], stdout=pipe, stderr=subprocess.PIPE)
+        self.assertEqual((1, b"redis: Broken pipe\n"), (done.returncode, done.stderr))
 
     def test_subscribing_until_the_server_dies(self):
         server = self.serve()

@@ -1,1 +1,1 @@
-coax_add_client(redis "A Redis client for coax" PACKAGES hiredis USES tls)
+coax_add_client(redis "A Redis client for coax" PACKAGES hiredis USES tls THREADED)

@@ -6,9 +6,6 @@
 #define WITHDRAWAL_TIMEOUT_NS COAX_SECOND
 #define WITHDRAWAL_RETRY_NS (5 * COAX_MILLISECOND)
 
-/* A larger command would hold up the others, and a server may answer it by hanging up. */
-enum { SHARED_COMMAND_SIZE_MAX = 1024 * 1024 };
-
 static co_async int run_shared(struct client *client, struct command *command,
                                coax_redis_reply *reply) {
     struct connection *connection;
@@ -56,7 +53,7 @@ static co_async void withdraw(struct client *client, struct connection *connecti
 static co_async int run_blocking(struct client *client, struct connection *connection,
                                  struct command *command, coax_redis_reply *reply) {
     struct request request;
-    coax__redis_send(connection, &request, command, reply);
+    co_try co_await coax__redis_send(connection, &request, command, reply);
     int result = co_await coax__redis_await_reply(connection, &request);
     if (!request.is_waiting) return result;
     co_shield { co_await withdraw(client, connection, &request); }
@@ -123,8 +120,6 @@ static co_async int run_on_own(struct client *client, struct connection *connect
 
 static co_async int run_in_session(struct client *client, struct connection *connection,
                                    struct command *command, coax_redis_reply *reply) {
-    connection->users++;
-    co_defer co_await coax__redis_leave(connection);
     int result = co_await run_on_own(client, connection, command, reply);
     /* An EXEC must not commit a transaction with a step missing, and a later command must not count
      * on a SELECT or a WATCH that may not have happened. */
@@ -143,10 +138,8 @@ static co_async int run_alone(struct client *client, struct command *command,
     return co_await run_in_session(client, connection, command, reply);
 }
 
-static co_async int run(coax_redis *redis, struct command *command, coax_redis_reply *reply) {
+static co_async int run(const coax_redis *redis, struct command *command, coax_redis_reply *reply) {
     struct client *client = redis->client;
-    client->users++;
-    co_defer coax__redis_leave_client(client);
     if (redis->own) return co_await run_in_session(client, redis->own, command, reply);
     if (command->effect > BLOCKS)
         return coax__redis_explain(&reply->error, -EINVAL,
@@ -154,9 +147,22 @@ static co_async int run(coax_redis *redis, struct command *command, coax_redis_r
                                    "session from coax_redis_acquire",
                                    command->name);
     co_try coax_cancelled();
-    if (command->effect == BLOCKS || command->size > SHARED_COMMAND_SIZE_MAX)
+    if (command->effect == BLOCKS || command->size > SMALL_COMMAND_SIZE_MAX)
         return co_await run_alone(client, command, reply);
     return co_await run_shared(client, command, reply);
+}
+
+/* With a copy of the handle, since another task may close it meanwhile. */
+static co_async int format_and_run(coax_redis redis, const coax_redis_value *arguments,
+                                   size_t count, coax_redis_reply *reply) {
+    redis.client->users++;
+    co_defer coax__redis_leave_client(redis.client);
+    if (redis.own) redis.own->users++;
+    co_defer if (redis.own) co_await coax__redis_leave(redis.own);
+    struct command command;
+    co_defer free(command.bytes);
+    co_try co_await coax__redis_format(&command, arguments, count, &reply->error);
+    return co_await run(&redis, &command, reply);
 }
 
 static co_async int call_without_reply(coax_redis *redis, const coax_redis_value *arguments,
@@ -173,10 +179,7 @@ co_async int coax_redis_call_values(coax_redis *redis, coax_redis_reply *reply,
     reply->value = (coax_redis_value){.type = COAX_REDIS_NIL};
     reply->memory = NULL;
     reply->error.message[0] = '\0';
-    struct command command;
-    int result = coax__redis_format(&command, arguments, count, &reply->error);
-    if (!result) result = co_await run(redis, &command, reply);
-    free(command.bytes);
+    int result = co_await format_and_run(*redis, arguments, count, reply);
     /* A refusal has not waited. At the start, a checkpoint would let later calls overtake. */
     if (result) (void)co_await coax_checkpoint();
     return coax__redis_conclude(&reply->error, result);

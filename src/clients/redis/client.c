@@ -3,21 +3,11 @@
 #include <stdlib.h>
 
 #define BACK_OFF_MIN_NS (10 * COAX_MILLISECOND)
-#define BACK_OFF_MAX_NS COAX_SECOND
 
 void coax__redis_leave_client(struct client *client) {
     if (--client->users) return;
     coax__redis_forget_server(&client->server);
     free(client);
-}
-
-static void back_off(struct client *client) {
-    int64_t now = coax_now();
-    if (now < client->retry_at) return; /* Attempts that fail together count once. */
-    int64_t pause = client->back_off_ns ? 2 * client->back_off_ns : BACK_OFF_MIN_NS;
-    client->back_off_ns = pause < BACK_OFF_MAX_NS ? pause : BACK_OFF_MAX_NS;
-    /* The clock's last digits keep apart the processes that lost their server together. */
-    client->retry_at = now + client->back_off_ns - now % (client->back_off_ns / 2);
 }
 
 /* One attempt, as soon as the back-off allows it. Returns 0 or the cause. */
@@ -28,18 +18,18 @@ static co_async int dial(struct client *client, struct connection **out, coax_re
     int result = 0;
     co_scope {
         connection->dialing = co_this_scope;
-        int64_t pause = client->retry_at - coax_now();
+        int64_t pause = client->back_off.retry_at - coax_now();
         if (pause > 0) result = co_await coax_sleep(pause);
         if (!result) result = co_await coax__redis_connect(&client->server, connection, error);
     }
     connection->dialing = NULL;
     if (!result && connection->has_failed) result = -ECONNRESET;
     if (result) {
-        if (!coax__redis_is_cancellation(result)) back_off(client);
+        if (!coax__redis_is_cancellation(result)) back_off(&client->back_off, BACK_OFF_MIN_NS);
         co_await coax__redis_leave(connection);
         return result;
     }
-    client->back_off_ns = client->retry_at = 0;
+    client->back_off = (struct back_off){0};
     *out = connection;
     return 0;
 }

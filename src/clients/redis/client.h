@@ -4,6 +4,8 @@
 
 #include "server.h"
 
+#include "clients/common/back_off.h"
+
 struct coax_redis {
     struct client *client;
     struct connection *own; /* of a session */
@@ -25,7 +27,7 @@ struct client {
     struct connection *idle[IDLE_CONNECTIONS_MAX];
     size_t idle_count;
 
-    int64_t back_off_ns, retry_at;
+    struct back_off back_off;
 };
 
 void coax__redis_leave_client(struct client *client);

@@ -186,19 +186,37 @@ int coax__redis_format_subscription(struct command *out, const char *name,
     return fclose(all) ? -ENOMEM : result;
 }
 
-int coax__redis_format(struct command *out, const coax_redis_value *arguments, size_t count,
-                       coax_redis_error *error) {
+static bool is_large(const coax_redis_value *arguments, size_t count) {
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++) size += arguments[i].size;
+    return size > SMALL_COMMAND_SIZE_MAX;
+}
+
+static co_async int format_on_pool(struct command *out, const coax_redis_value *arguments,
+                                   size_t count, coax_redis_error *error) {
+    /* The array may be a temporary of a loop that spawns calls. */
+    coax_redis_value *copy = calloc(count, sizeof *copy);
+    if (!copy) return -ENOMEM;
+    co_defer free(copy);
+    memcpy(copy, arguments, count * sizeof *copy);
+    int result;
+    co_offload { result = format(out, copy, count, error); }
+    return result;
+}
+
+co_async int coax__redis_format(struct command *out, const coax_redis_value *arguments,
+                                size_t count, coax_redis_error *error) {
     *out = (struct command){.replies = 1};
     if (!count) return coax__redis_explain(error, -EINVAL, "the command is empty");
     const struct rule *rule = find_rule(arguments, count);
-    if (!rule) return format(out, arguments, count, error);
-    if (rule->effect == SUBSCRIBES)
-        return coax__redis_format_subscription(out, rule->name, arguments + 1, count - 1, error);
-    if (rule->effect == BREAKS_PROTOCOL)
+    out->effect = rule ? rule->effect : PLAIN;
+    out->name = rule ? rule->name : NULL;
+    if (out->effect == SUBSCRIBES)
+        return coax__redis_format_subscription(out, out->name, arguments + 1, count - 1, error);
+    if (rule && rule->effect == BREAKS_PROTOCOL)
         return coax__redis_explain(error, -EINVAL,
                                    "%s%s%s is not supported: it changes how the server replies",
                                    rule->name, rule->word ? " " : "", rule->word ? rule->word : "");
-    out->effect = rule->effect;
-    out->name = rule->name;
+    if (is_large(arguments, count)) return co_await format_on_pool(out, arguments, count, error);
     return format(out, arguments, count, error);
 }

@@ -18,6 +18,10 @@ enum effect {
     BREAKS_PROTOCOL, /* after it, a command no longer has one RESP2 reply */
 };
 
+/* A larger command would hold up the others, and a server may answer it by hanging up. Copying it
+ * would hold up the loop. */
+enum { SMALL_COMMAND_SIZE_MAX = 1024 * 1024 };
+
 struct command {
     char *bytes; /* from malloc */
     size_t size;
@@ -27,8 +31,8 @@ struct command {
 };
 
 /* Returns 0, -EINVAL, -EMSGSIZE or -ENOMEM. Whichever it is, out->bytes is the caller's to free. */
-int coax__redis_format(struct command *out, const coax_redis_value *arguments, size_t count,
-                       coax_redis_error *error);
+co_async int coax__redis_format(struct command *out, const coax_redis_value *arguments,
+                                size_t count, coax_redis_error *error);
 
 /* The same for SUBSCRIBE or one of its kin. Each channel gets a command to itself, because Redis
  * answers several at once with either a reply for each or one error for all. */

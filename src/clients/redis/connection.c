@@ -180,8 +180,8 @@ co_async int coax__redis_next_message(struct connection *connection, struct mess
 
 /* Requests */
 
-void coax__redis_send(struct connection *connection, struct request *request,
-                      struct command *command, coax_redis_reply *reply) {
+static void add_request(struct connection *connection, struct request *request,
+                        const struct command *command, coax_redis_reply *reply) {
     if (connection->answered == connection->sent) connection->silent_since = coax_now();
     *request = (struct request){.first = connection->sent,
                                 .end = connection->sent + command->replies,
@@ -189,10 +189,36 @@ void coax__redis_send(struct connection *connection, struct request *request,
                                 .reply = reply};
     connection->sent = request->end;
     TAILQ_INSERT_TAIL(&connection->requests, request, link);
-    /* If this fails, so will reading, after the replies that are on their way. */
-    (void)coax_send(connection->stream, command->bytes, command->size);
+}
+
+static co_async int write_in_turn(struct connection *connection, struct request *request,
+                                  const struct command *command, coax_redis_reply *reply) {
+    connection->slow_writers++;
+    co_defer connection->slow_writers--;
+    co_try co_await coax_mutex_lock(&connection->write_turn);
+    co_defer coax_mutex_unlock(&connection->write_turn);
+    if (connection->has_failed) return -ECONNRESET;
+    add_request(connection, request, command, reply);
+    int result = co_await coax_write(connection->stream, command->bytes, command->size);
+    if (!result || result != coax_cancelled()) return 0;
+    co_await coax__redis_disconnect(connection, "a command was cancelled");
+    reply->error.message[0] = '\0';
+    return result;
+}
+
+/* If writing fails, so will reading, after the replies that are on their way. */
+co_async int coax__redis_send(struct connection *connection, struct request *request,
+                              struct command *command, coax_redis_reply *reply) {
+    int result = 0;
+    if (connection->slow_writers || command->size > SMALL_COMMAND_SIZE_MAX) {
+        result = co_await write_in_turn(connection, request, command, reply);
+    } else {
+        add_request(connection, request, command, reply);
+        (void)coax_send(connection->stream, command->bytes, command->size);
+    }
     free(command->bytes);
     command->bytes = NULL;
+    return result;
 }
 
 co_async int coax__redis_await_reply(struct connection *connection, struct request *request) {
@@ -215,7 +241,7 @@ co_async int coax__redis_exchange(struct connection *connection, struct command 
     co_try coax_cancelled();
     if (connection->has_failed) return -ECONNRESET;
     struct request request;
-    coax__redis_send(connection, &request, command, reply);
+    co_try co_await coax__redis_send(connection, &request, command, reply);
     int result = co_await coax__redis_await_reply(connection, &request);
     if (request.is_waiting) coax__redis_abandon(connection, &request);
     return result;
@@ -226,7 +252,7 @@ co_async int coax__redis_ask_values(struct connection *connection, coax_redis_re
     *reply = (coax_redis_reply){0};
     struct command command;
     co_defer free(command.bytes);
-    co_try coax__redis_format(&command, arguments, count, &reply->error);
+    co_try co_await coax__redis_format(&command, arguments, count, &reply->error);
     co_try co_await coax__redis_exchange(connection, &command, reply);
     if (reply->memory) coax_redis_free(reply);
     return 0;

@@ -39,6 +39,8 @@ struct connection {
     uint64_t sent, answered;
     int64_t silent_since; /* the last input, or the last command that found no reply due */
     TAILQ_HEAD(, request) requests;
+    coax_mutex write_turn; /* needed only while there are */
+    size_t slow_writers;   /* large commands, and those behind them */
     bool has_reader;
     struct parser parser;
 
@@ -69,10 +71,10 @@ bool coax__redis_has_hung_up(const struct connection *connection);
 /* Whether a new command can be expected to get its reply. */
 bool coax__redis_is_sound(const struct connection *connection);
 
-/* Queues the command, and frees its bytes. After this the request must be awaited until it is no
- * longer waiting, or be abandoned. */
-void coax__redis_send(struct connection *connection, struct request *request,
-                      struct command *command, coax_redis_reply *reply);
+/* Queues the command, and frees its bytes. Unless this fails, the request must be awaited until it
+ * is no longer waiting, or be abandoned. */
+co_async int coax__redis_send(struct connection *connection, struct request *request,
+                              struct command *command, coax_redis_reply *reply);
 
 /* Returns the request's result; or a cancellation, and then it is still waiting. */
 co_async int coax__redis_await_reply(struct connection *connection, struct request *request);

@@ -1,6 +1,9 @@
 /* hiredis reads each item, and this file puts items together. hiredis 0.14 gives up on arrays that
  * nest more than 7 deep, as those of COMMAND DOCS and of scripts do, and that would cost every task
- * its connection. So it is shown an array's header as an integer. */
+ * its connection. So it is shown an array's header as an integer.
+ *
+ * A long string goes past hiredis, to its place, as it arrives. Copied at once it would hold up the
+ * loop. */
 #include "parser.h"
 
 #include <hiredis/read.h>
@@ -11,6 +14,7 @@ enum {
     /* hiredis keeps moving what it has not read to the front, so it gets a little at a time. */
     FEED_SIZE = 4096,
     BLOCK_SIZE_MAX = 64 * 1024,
+    LONG_STRING_SIZE = 256 * 1024,
     IDLE_BUFFER_MAX = 1024 * 1024,
     LINE_SIZE_MAX = 16 * 1024 * 1024,
     STRING_SIZE_MAX = 1024 * 1024 * 1024,
@@ -132,9 +136,40 @@ static int read_item(struct parser *parser) {
     return item != NULL;
 }
 
+/* hiredis has checked the string's header, and stands at its digits until all has come. */
+static int take_string_over(struct parser *parser) {
+    const redisReader *reader = parser->reader;
+    char *end;
+    long long size = strtoll(reader->buf + reader->pos, &end, 10);
+    if (size <= 0 || strncmp(end, "\r\n", 2) != 0) return -EPROTO;
+    parser->string = size > STRING_SIZE_MAX ? NULL : allocate(parser, (size_t)size + 2);
+    if (!parser->string) return -EMSGSIZE;
+    parser->string_size = (size_t)size;
+    parser->string_filled = (size_t)(reader->buf + reader->len - (end + 2));
+    memcpy(parser->string, end + 2, parser->string_filled);
+    redisReaderFree(parser->reader);
+    parser->type = 0;
+    return make_reader(parser);
+}
+
+/* Returns whether it is complete, with its line's end, and in its place. */
+static bool fill_string(struct parser *parser, coax_view *input) {
+    size_t missing = parser->string_size + 2 - parser->string_filled;
+    size_t size = input->size < missing ? input->size : missing;
+    if (size) memcpy(parser->string + parser->string_filled, input->data, size);
+    parser->string_filled += size;
+    *input = (coax_view){input->data + size, input->size - size};
+    if (size < missing) return false;
+    parser->string[parser->string_size] = '\0';
+    put(parser, coax_redis_bytes(parser->string, parser->string_size));
+    parser->string = NULL;
+    return true;
+}
+
 static int feed(struct parser *parser, coax_view *input) {
     size_t held = unread_size(parser->reader);
-    if (held > (parser->type == '$' ? STRING_SIZE_MAX : LINE_SIZE_MAX)) return -EMSGSIZE;
+    if (parser->type == '$' && held > LONG_STRING_SIZE) return take_string_over(parser);
+    if (held > LINE_SIZE_MAX) return -EMSGSIZE;
     parser->has_held_much |= held > IDLE_BUFFER_MAX;
     size_t size = held > FEED_SIZE || input->size < FEED_SIZE ? input->size : FEED_SIZE;
     if (redisReaderFeed(parser->reader, input->data, size) != REDIS_OK) return -ENOMEM;
@@ -153,7 +188,7 @@ static void shed_large_buffer(struct parser *parser) {
 int coax__redis_parse(struct parser *parser, coax_view *input, coax_redis_reply *out) {
     if (!parser->reader) co_try make_reader(parser);
     do {
-        while (!co_try read_item(parser)) {
+        while (!(parser->string ? fill_string(parser, input) : co_try read_item(parser))) {
             if (!input->size) {
                 shed_large_buffer(parser);
                 return 0;

@@ -9,6 +9,8 @@ struct parser {
     struct redisReader *reader;
     char type; /* the first byte of the item under way, or 0 between items */
     bool has_held_much;
+    char *string; /* a long one that is being filled */
+    size_t string_size, string_filled;
 
     /* The reply under way. */
     coax_redis_value value;
