@@ -1,11 +1,13 @@
 """Runs mysql.c against a real server, whose defaults are the unsafe ones."""
 import contextlib
 import os
+import queue
 import socket
 import ssl
 import subprocess
 import tempfile
 import threading
+import time
 import unittest
 from pathlib import Path
 
@@ -100,25 +102,37 @@ class Mysql(unittest.TestCase):
         return context.wrap_socket(client, server_side=True)
 
     def test_tls_is_not_given_up(self):
-        steps = [greeting(has_tls=False), accept_login]
-        self.assertRegex(self.open_mock(steps, "?ssl-mode=verify_identity"), "does not support")
-        self.assertRegex(self.open_mock(steps, "?ssl-mode=required"), "TLS is required")
+        for mode, cause in ("verify_identity", "does not support"), ("required", "TLS is required"):
+            for pause in 0, 0.02:
+                logins = queue.Queue()
+                steps = [greeting(has_tls=False, pause=pause), record_login(logins)]
+                self.assertRegex(self.open_mock(steps, f"?ssl-mode={mode}"), cause)
+                self.assertNotIn(b"coax", logins.get(timeout=60))
 
     def test_stalled_logins_time_out(self):
         for steps in [], [greeting(has_tls=True)], [greeting(has_tls=True), self.shake_hands]:
             self.assertRegex(self.open_mock(steps, TIMEOUT_MS="300"), "^ETIMEDOUT")
 
 
+def record_login(logins):
+    def record(client):
+        received = b""
+        with contextlib.suppress(ConnectionResetError):
+            received = client.recv(4096)
+        logins.put(received)
+    return record
+
+
 def packet(number, body):
     return len(body).to_bytes(3, "little") + bytes([number]) + body
 
 
-def greeting(has_tls):
+def greeting(has_tls, pause=0):
     capabilities = 0x8209 | (0x800 if has_tls else 0)
     body = b"\x0a10.11.0\0" + bytes(13) + capabilities.to_bytes(2, "little") + bytes(16) + b"x" * 13
-    return lambda client: client.sendall(packet(0, body))
 
-
-def accept_login(client):
-    client.recv(4096)
-    client.sendall(packet(2, bytes(7)))
+    def send(client):
+        client.sendall(packet(0, body)[:9])
+        time.sleep(pause)
+        client.sendall(packet(0, body)[9:])
+    return send

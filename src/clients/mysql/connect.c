@@ -14,7 +14,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-enum { CANCELLATION_DELAY_MS = 10, STACK_SIZE = 256 * 1024, HOST_SIZE = 256 };
+enum { CANCELLATION_DELAY_MS = 10, STACK_SIZE = 256 * 1024, HOST_SIZE = 256, GREETING_SIZE = 512 };
 
 /* For an address that does not answer, when there is another to try. */
 #define ATTEMPT_TIMEOUT COAX_SECOND
@@ -62,8 +62,26 @@ static void limit_reads(my_socket socket) {
     setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
 }
 
+/* Looks at the server's greeting, and leaves it for the library. Where that is not to verify the
+ * certificate, it would send the login in the clear to a server without TLS. */
+static bool greets_without_tls(my_socket socket) {
+    enum { HEADER_SIZE = 4, ERROR_PACKET = 0xff, FROM_VERSION_TO_FLAGS = 1 + 4 + 8 + 1 };
+    while (wait_until_ready(socket, true, COAX_NEVER)) {
+        unsigned char greeting[GREETING_SIZE] = {0};
+        ssize_t size = recv(socket, greeting, sizeof greeting - 1, MSG_PEEK | MSG_DONTWAIT);
+        if (size < 0 && errno == EAGAIN) continue;
+        if (size <= 0 || greeting[HEADER_SIZE] == ERROR_PACKET) return false;
+        const char *version = (const char *)greeting + HEADER_SIZE + 1;
+        ssize_t flags = HEADER_SIZE + 1 + (ssize_t)strlen(version) + FROM_VERSION_TO_FLAGS;
+        if (flags + 1 < size) return !(greeting[flags + 1] << 8 & CLIENT_SSL);
+        if (size >= HEADER_SIZE + greeting[0]) return true;
+        poll(NULL, 0, 1); /* only a part has come */
+    }
+    return true;
+}
+
 static bool run_handshake(MYSQL *handle, const struct mysql_settings *settings,
-                          const coax_address *address, int64_t deadline) {
+                          const coax_address *address, int64_t deadline, bool *lacks_tls) {
     char host[HOST_SIZE] = "localhost";
     if (!settings->socket) (void)snprintf(host, sizeof host, "%s", address->text);
     MYSQL *connected;
@@ -75,10 +93,13 @@ static bool run_handshake(MYSQL *handle, const struct mysql_settings *settings,
      * first use, and copies it for the second only when the server has spoken. */
     if (!settings->socket) (void)snprintf(host, sizeof host, "%s", settings->host);
     if (waits_for) limit_reads(mysql_get_socket(handle));
-    for (; waits_for; deadline = COAX_NEVER) {
+    for (bool is_first = true; waits_for; is_first = false, deadline = COAX_NEVER) {
         bool reads = waits_for & MYSQL_WAIT_READ;
         int ready = reads ? MYSQL_WAIT_READ : MYSQL_WAIT_WRITE;
-        if (!wait_until_ready(mysql_get_socket(handle), reads, deadline)) {
+        bool is_ready = wait_until_ready(mysql_get_socket(handle), reads, deadline);
+        if (is_ready && is_first && settings->tls == TLS_REQUIRED)
+            *lacks_tls = greets_without_tls(mysql_get_socket(handle));
+        if (!is_ready || *lacks_tls) {
             shutdown(mysql_get_socket(handle), SHUT_RDWR);
             ready |= MYSQL_WAIT_TIMEOUT;
         }
@@ -97,14 +118,21 @@ static int fail_to_log_in(MYSQL *handle, coax_sql_error *error) {
                           mysql_error(handle));
 }
 
+static int fail_without_tls(coax_sql_error *error) {
+    co_try coax_cancelled();
+    return coax__sql_fail(error, -ENOTCONN, "08001", "TLS is required, but the server has none");
+}
+
 static int log_in(MYSQL *handle, const struct mysql_settings *settings, const coax_address *address,
                   int64_t deadline, coax_sql_error *error) {
     if (!handle || !set_options(handle, settings)) return coax__mysql_out_of_memory(error);
-    if (!run_handshake(handle, settings, address, deadline)) return fail_to_log_in(handle, error);
+    bool lacks_tls = false;
+    if (!run_handshake(handle, settings, address, deadline, &lacks_tls))
+        return lacks_tls ? fail_without_tls(error) : fail_to_log_in(handle, error);
     mysql_optionsv(handle, MARIADB_OPT_IO_WAIT, NULL);
     fcntl(mysql_get_socket(handle), F_SETFD, FD_CLOEXEC);
     if (settings->tls < TLS_REQUIRED || mysql_get_ssl_cipher(handle)) return 0;
-    return coax__sql_fail(error, -ENOTCONN, "08001", "TLS is required, but the server has none");
+    return fail_without_tls(error);
 }
 
 co_async int coax__mysql_log_in(MYSQL **out, const struct mysql_settings *settings,
