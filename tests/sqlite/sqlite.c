@@ -51,7 +51,10 @@ static co_async void placeholders_and_errors(void) {
     EXPECT("text|blob", db, "SELECT typeof($1), typeof($2)", coax_sql_chars(NULL, 0),
            coax_sql_bytes(NULL, 0));
     EXPECT_FAILURE(-EINVAL, "42601", db, "SELECT ?", 1);
-    EXPECT_FAILURE(-EINVAL, "42601", db, "SELECT $1::text", 1);
+    EXPECT("\\|1|2", db, "SELECT '\\', $1 AS [it's $3], --$4\n$2 /*! $5 */", 1, 2);
+    EXPECT_FAILURE(-EINVAL, "42601", db, "SELECT $1, :name", 1);
+    EXPECT_FAILURE(-EINVAL, "42601", db, "SELECT $name, @name", 1);
+    EXPECT_FAILURE(-COAX_ESQL, "42000", db, "SELECT $1::text", 1);
     EXPECT_FAILURE(-EINVAL, "07001", db, "SELECT $99999999999999999999", 1);
     EXPECT_FAILURE(-COAX_ESQL, "22003", db, "SELECT $1", NAN);
     EXPECT_FAILURE(-EINVAL, "42601", db, "SELECT 1; PRAGMA foreign_keys = OFF");
@@ -84,7 +87,7 @@ static co_async void statements_are_cached_within_a_bound(void) {
     }
     int count = 0, most_runs = 0;
     for (sqlite3_stmt *s = NULL; (s = sqlite3_next_stmt(coax_sql_native(session), s)); count++)
-        if (!strcmp(sqlite3_sql(s), "SELECT $1"))
+        if (!strcmp(sqlite3_sql(s), "SELECT ? "))
             most_runs = sqlite3_stmt_status(s, SQLITE_STMTSTATUS_RUN, 0);
     CHECK_EQ(64, count);
     CHECK_EQ(200, most_runs);

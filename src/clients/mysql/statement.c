@@ -2,7 +2,7 @@
  * a round trip and also takes the statements that cannot be prepared. */
 #include "clients/mysql/connection.h"
 
-#include "clients/mysql/placeholders.h"
+#include "clients/sql/placeholders.h"
 
 #include <math.h>
 #include <mysqld_error.h>
@@ -23,15 +23,8 @@ static int rewrite(struct connection *self, const char *text, struct placeholder
     self->text = strdup(text);
     if (!self->text) return coax__mysql_out_of_memory(error);
     bool has_escapes = !(self->handle->server_status & SERVER_STATUS_NO_BACKSLASH_ESCAPES);
-    *found = coax__mysql_rewrite(self->text, has_escapes, numbers);
-    if (!found->has_foreign) return 0;
-    return coax__sql_fail(error, -EINVAL, "42601", "placeholders are $1, $2..., not ? or $0");
-}
-
-static int check_count(const struct placeholders *found, size_t count, coax_sql_error *error) {
-    if (found->highest == count) return 0;
-    return coax__sql_fail(error, -EINVAL, "07001", "the statement takes %zu values, not %zu",
-                          found->highest, count);
+    enum sql_syntax syntax = has_escapes ? SQL_AS_MYSQL : SQL_AS_MYSQL_WITHOUT_ESCAPES;
+    return coax__sql_rewrite(self->text, syntax, found, numbers, error);
 }
 
 /* Only the server can tell a second statement from the body of a routine. */
@@ -59,9 +52,8 @@ static co_async int add_to_cache(struct connection *self, const char *text, stru
         free(oldest);
         co_try co_await call_and_wait(self, CALL_CLOSE_PREPARED, prepared);
     }
-    size_t dollars = 0;
-    for (const char *c = text; *c; c++) dollars += *c == '$';
-    struct cached *cached = calloc(1, sizeof *cached + dollars * sizeof *cached->numbers);
+    size_t most = coax__sql_most_placeholders(text);
+    struct cached *cached = calloc(1, sizeof *cached + most * sizeof *cached->numbers);
     if (!cached || coax__sql_cache_add(&self->statements, text, cached)) {
         free(cached);
         return coax__mysql_out_of_memory(error);
@@ -130,7 +122,7 @@ static co_async int execute_text(struct connection *self, const char *text, stru
                                  coax_sql_error *error) {
     struct placeholders found;
     co_try rewrite(self, text, &found, NULL, error);
-    co_try check_count(&found, 0, error);
+    co_try coax__sql_check_count(&found, 0, error);
     start_execution(self, NULL, &found);
     return explain(co_await coax__mysql_read(self, rows, error), self, &found, error);
 }
@@ -143,7 +135,7 @@ co_async int coax__mysql_execute(void *connection, const struct sql_statement *s
     struct cached *cached = coax__sql_cache_find(&self->statements, statement->text);
     if (!cached) co_try co_await add_to_cache(self, statement->text, &cached, error);
     if (!cached->is_ready) co_try co_await prepare(self, statement->text, cached, error);
-    co_try check_count(&cached->placeholders, statement->count, error);
+    co_try coax__sql_check_count(&cached->placeholders, statement->count, error);
     co_try bind_values(cached, statement, error);
     start_execution(self, cached->prepared, &cached->placeholders);
     return co_await coax__mysql_read(self, rows, error);

@@ -32,6 +32,8 @@ int coax__sqlite_run(struct database *database, const struct sql_statement *stat
 /* Abandons the running statement, if there is one. */
 void coax__sqlite_stop(struct database *database);
 
+void coax__sqlite_free_statements(struct database *database);
+
 /* These two do no I/O, and so may run on the loop. */
 
 /* False also for a statement that has not been seen before. */

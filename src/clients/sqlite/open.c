@@ -54,8 +54,7 @@ int coax__sqlite_open(struct database *database, const char *name, coax_sql_erro
 }
 
 void coax__sqlite_close(struct database *database) {
-    while (database->statements.count)
-        sqlite3_finalize(coax__sql_cache_take_oldest(&database->statements));
+    coax__sqlite_free_statements(database);
     sqlite3_close_v2(database->handle);
     database->handle = NULL;
     database->running = NULL;

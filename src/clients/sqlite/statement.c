@@ -1,6 +1,8 @@
 /* Preparing, binding and stepping a statement. */
 #include "clients/sqlite/database.h"
 
+#include "clients/sql/placeholders.h"
+
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -8,6 +10,12 @@
 
 /* Rows that come slowly are handed over after this long, even if their batch is not full. */
 #define BATCH_TIME (10 * COAX_MILLISECOND)
+
+struct cached {
+    sqlite3_stmt *prepared;
+    struct placeholders placeholders;
+    size_t numbers[];
+};
 
 /* Preparing the rest would tell as well, but some pragmas act as they are prepared. */
 static bool is_blank(const char *text) {
@@ -30,21 +38,52 @@ static int fail_or_wait(struct database *database, int result, coax_sql_error *e
     return coax__sqlite_fail(database->handle, error);
 }
 
-static int prepare(struct database *database, const char *text, sqlite3_stmt **out,
+static void free_cached(struct cached *cached) {
+    if (cached) sqlite3_finalize(cached->prepared);
+    free(cached);
+}
+
+void coax__sqlite_free_statements(struct database *database) {
+    while (database->statements.count)
+        free_cached(coax__sql_cache_take_oldest(&database->statements));
+}
+
+static int refuse_named(sqlite3_stmt *prepared, coax_sql_error *error) {
+    const char *name = NULL;
+    for (int index = sqlite3_bind_parameter_count(prepared); index && !name; index--)
+        name = sqlite3_bind_parameter_name(prepared, index);
+    return coax__sql_fail(error, -EINVAL, "42601", "placeholders are $1, $2..., not %s",
+                          name ? name : "?");
+}
+
+static int prepare(struct database *database, const char *original, struct cached *cached,
                    coax_sql_error *error) {
+    char *text = strdup(original);
+    if (!text) return -ENOMEM;
+    co_defer free(text);
+    co_try coax__sql_rewrite(text, SQL_AS_SQLITE, &cached->placeholders, cached->numbers, error);
+    const char *rest;
+    int result = sqlite3_prepare_v3(database->handle, text, -1, SQLITE_PREPARE_PERSISTENT,
+                                    &cached->prepared, &rest);
+    if (result) return fail_or_wait(database, result, error);
+    if (!cached->prepared || !is_blank(rest))
+        return coax__sql_fail(error, -EINVAL, "42601", "a query takes exactly one statement");
+    bool has_named =
+        (size_t)sqlite3_bind_parameter_count(cached->prepared) != cached->placeholders.count;
+    return has_named ? refuse_named(cached->prepared, error) : 0;
+}
+
+static int find_or_prepare(struct database *database, const char *text, struct cached **out,
+                           coax_sql_error *error) {
     struct sql_cache *cache = &database->statements;
     *out = coax__sql_cache_find(cache, text);
     if (*out) return 0;
-    const char *rest;
-    int result =
-        sqlite3_prepare_v3(database->handle, text, -1, SQLITE_PREPARE_PERSISTENT, out, &rest);
-    if (result) return fail_or_wait(database, result, error);
-    if (cache->count == SQL_CACHE_SIZE) sqlite3_finalize(coax__sql_cache_take_oldest(cache));
-    if (!*out || !is_blank(rest))
-        result = coax__sql_fail(error, -EINVAL, "42601", "a query takes exactly one statement");
-    else if (coax__sql_cache_add(cache, text, *out))
-        result = coax__sql_fail(error, -ENOMEM, "53200", "out of memory");
-    if (result) sqlite3_finalize(*out);
+    *out = calloc(1, sizeof **out + coax__sql_most_placeholders(text) * sizeof(size_t));
+    if (!*out) return -ENOMEM;
+    int result = prepare(database, text, *out, error);
+    if (!result && cache->count == SQL_CACHE_SIZE) free_cached(coax__sql_cache_take_oldest(cache));
+    if (!result) result = coax__sql_cache_add(cache, text, *out);
+    if (result) free_cached(*out);
     return result;
 }
 
@@ -61,46 +100,31 @@ static int bind_value(sqlite3_stmt *prepared, int index, const coax_sql_value *v
     }
 }
 
-/* Returns the N of $N, or 0 for any other name. */
-static size_t number_of(const char *name) {
-    if (!name || name[0] != '$' || name[1 + strspn(name + 1, "0123456789")]) return 0;
-    return strtoul(name + 1, NULL, 10);
-}
-
-/* To SQLite $2 is only a name, and it numbers names in the order of their first use. */
-static int bind_values(sqlite3_stmt *prepared, const struct sql_statement *statement,
+static int bind_values(const struct cached *cached, const struct sql_statement *statement,
                        sqlite3_destructor_type lifetime, coax_sql_error *error) {
-    size_t highest = 0;
-    for (int index = sqlite3_bind_parameter_count(prepared); index > 0; index--) {
-        const char *name = sqlite3_bind_parameter_name(prepared, index);
-        size_t number = number_of(name);
-        if (!number)
-            return coax__sql_fail(error, -EINVAL, "42601", "placeholders are $1, $2..., not %s",
-                                  name ? name : "?");
-        if (number > highest) highest = number;
-        if (number > statement->count) continue;
-        const coax_sql_value *value = &statement->values[number - 1];
+    co_try coax__sql_check_count(&cached->placeholders, statement->count, error);
+    for (size_t i = 0; i < cached->placeholders.count; i++) {
+        const coax_sql_value *value = &statement->values[cached->numbers[i] - 1];
         if (value->type == COAX_SQL_REAL && isnan(value->real))
             return coax__sql_fail(error, -COAX_ESQL, "22003",
-                                  "%s is NaN, which SQLite would store as NULL", name);
-        if (bind_value(prepared, index, value, lifetime))
-            return coax__sqlite_fail(sqlite3_db_handle(prepared), error);
+                                  "$%zu is NaN, which SQLite would store as NULL",
+                                  cached->numbers[i]);
+        if (bind_value(cached->prepared, (int)i + 1, value, lifetime))
+            return coax__sqlite_fail(sqlite3_db_handle(cached->prepared), error);
     }
-    if (highest == statement->count) return 0;
-    return coax__sql_fail(error, -EINVAL, "07001", "the statement takes %zu values, not %zu",
-                          highest, statement->count);
+    return 0;
 }
 
 static int start(struct database *database, const struct sql_statement *statement, bool is_streamed,
                  coax_sql_error *error) {
-    sqlite3_stmt *prepared;
-    int result = prepare(database, statement->text, &prepared, error);
+    struct cached *cached;
+    int result = find_or_prepare(database, statement->text, &cached, error);
     if (result) return result;
-    database->running = prepared;
+    database->running = cached->prepared;
     database->changes_before = sqlite3_total_changes64(database->handle);
     database->rowid_before = sqlite3_last_insert_rowid(database->handle);
     database->repeated_rowid = false;
-    return bind_values(prepared, statement, is_streamed ? SQLITE_TRANSIENT : SQLITE_STATIC, error);
+    return bind_values(cached, statement, is_streamed ? SQLITE_TRANSIENT : SQLITE_STATIC, error);
 }
 
 static int add_bytes(struct sql_rows *rows, coax_sql_type type, const void *data,
@@ -176,6 +200,6 @@ void coax__sqlite_stop(struct database *database) {
 }
 
 bool coax__sqlite_is_known_to_write(struct database *database, const char *text) {
-    sqlite3_stmt *prepared = coax__sql_cache_find(&database->statements, text);
-    return prepared && !sqlite3_stmt_readonly(prepared);
+    const struct cached *cached = coax__sql_cache_find(&database->statements, text);
+    return cached && !sqlite3_stmt_readonly(cached->prepared);
 }
