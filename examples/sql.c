@@ -9,6 +9,8 @@
 #include <coax/sql.h>
 
 #include <errno.h>
+#include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,15 +27,19 @@ static void print_value(coax_sql_value value) {
     }
 }
 
-/* The servers convert text to whatever is needed. SQLite does not, so there an argument is an
- * integer if it is written exactly as one: 007 stays text. */
+/* The servers convert text to whatever is needed. SQLite does not, so there an argument is a number
+ * if it would be written back the same: 007 and 1.10 stay text. */
 static coax_sql_value parse_value(const char *argument, coax_sql_dialect dialect) {
-    if (dialect != COAX_SQL_SQLITE) return coax_sql_value_of(argument);
+    if (dialect != COAX_SQL_SQLITE || argument[strspn(argument, "-.0123456789")])
+        return coax_sql_value_of(argument);
     char canonical[32];
     long long integer = strtoll(argument, NULL, 10);
     snprintf(canonical, sizeof canonical, "%lld", integer);
-    return strcmp(canonical, argument) == 0 ? coax_sql_value_of(integer)
-                                            : coax_sql_value_of(argument);
+    if (strcmp(canonical, argument) == 0) return coax_sql_value_of(integer);
+    double real = strtod(argument, NULL);
+    snprintf(canonical, sizeof canonical, "%.15g", real);
+    bool is_real = strchr(argument, '.') && strcmp(canonical, argument) == 0;
+    return is_real ? coax_sql_value_of(real) : coax_sql_value_of(argument);
 }
 
 static co_async int run(const char *url, const char *query, char **arguments, size_t count,
@@ -63,6 +69,7 @@ co_async int main(int argc, char **argv) {
         fputs("usage: sql URL QUERY [VALUE...]\n", stderr);
         return 1;
     }
+    signal(SIGPIPE, SIG_IGN); /* or a closed pipe would take a write back */
     coax_sql_error error = {0};
     int status = co_await run(argv[1], argv[2], argv + 3, argc - 3, &error);
     if (status == 0) return 0;

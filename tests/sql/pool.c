@@ -166,3 +166,24 @@ TEST(measured, no_call_keeps_the_loop_busy) {
     printf("longest turn: %.1f ms\n", longest / 1e6);
     CHECK(longest < 40 * COAX_MILLISECOND);
 }
+
+TEST(server, what_a_stored_function_leaves_behind_reaches_nobody) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    RUN(db, pick(NULL,
+                 "CREATE OR REPLACE FUNCTION log_in2() RETURNS int LANGUAGE plpgsql AS $$ BEGIN "
+                 "SET app.who = 'me'; PERFORM pg_advisory_lock(1); CREATE TEMP TABLE mine (n int); "
+                 "RETURN 1; END $$",
+                 "CREATE OR REPLACE FUNCTION log_in2() RETURNS int BEGIN SET @who = 'me'; "
+                 "CREATE TEMPORARY TABLE mine (n int); RETURN GET_LOCK('mine', 0); END"));
+    const char *calls[] = {"SELECT log_in2()", "SELECT abs(LOG_IN2\n())", "SELECT log_in2/**/()",
+                           pick(NULL, "SELECT public.\"log_in2\"()", "SELECT coax.`log_in2`()")};
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++) {
+        CHECK_EQ(1, RUN(db, calls[i]));
+        CHECK(RUN(db, pick(NULL,
+                           "SELECT current_setting('app.who') = '' AND NOT EXISTS "
+                           "(SELECT FROM pg_locks WHERE locktype = 'advisory')",
+                           "SELECT @who IS NULL AND IS_FREE_LOCK('mine')")));
+        CHECK_EQ(-COAX_ESQL, co_await coax_sql_query(db, NULL, "SELECT * FROM mine"));
+    }
+}

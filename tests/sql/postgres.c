@@ -19,24 +19,25 @@ static co_async void check_values(coax_sql *db, const char *sql, int calls) {
     }
 }
 
-static co_async void stamp(coax_sql *db) {
-    RUN(db, "INSERT INTO t SELECT extract(epoch FROM clock_timestamp()) * 1e6");
+static co_async void stamp(coax_sql *db, int64_t *out) {
+    *out = RUN(db, "SELECT extract(epoch FROM clock_timestamp()) * 1e6");
 }
 
 /* The proxy adds 2 ms to each round trip, so only a pipeline brings two calls closer than that. */
 TEST(postgres_far, calls_share_round_trips) {
     coax_sql *db = co_await open_pool(1);
     co_defer co_await coax_sql_close(db);
-    co_await make_table(db);
+    int64_t microseconds[200];
     co_scope {
-        for (int i = 0; i < 200; i++) co_spawn stamp(db);
+        for (int i = 0; i < 200; i++) co_spawn stamp(db, &microseconds[i]);
     }
-    CHECK(RUN(db, "SELECT count(*) FROM t a, t b WHERE a.id - b.id BETWEEN 1 AND 1000") > 100);
+    int close_pairs = 0;
+    for (int i = 1; i < 200; i++) close_pairs += microseconds[i] - microseconds[i - 1] < 1000;
+    CHECK(close_pairs > 100);
 }
 
-static co_async int sleep_and_insert(coax_sql *db, int id, double seconds) {
-    return co_await coax_sql_query(db, NULL, "INSERT INTO t SELECT $1, 0 FROM pg_sleep($2)", id,
-                                   seconds);
+static co_async int doze(coax_sql *db, double seconds) {
+    return co_await coax_sql_query(db, NULL, "SELECT pg_sleep($1)", seconds);
 }
 
 TEST(postgres, a_cancelled_shared_call_is_drained_and_never_cancelled) {
@@ -44,28 +45,124 @@ TEST(postgres, a_cancelled_shared_call_is_drained_and_never_cancelled) {
     co_defer co_await coax_sql_close(db);
     coax_sql *observer = co_await open_pool(1);
     co_defer co_await coax_sql_close(observer);
-    co_await make_table(observer);
     const char *is_asleep = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
-    for (int id = 0; id < 30; id += 10) {
+    for (int attempt = 0; attempt < 3; attempt++) {
         int64_t process = RUN(db, "SELECT pg_backend_pid()");
-        for (int i = 0; i < 3; i++) CHECK_EQ(0, co_await sleep_and_insert(db, id + i, 0));
+        for (int i = 0; i < 3; i++) CHECK_EQ(0, co_await doze(db, 0));
+        int64_t end = coax_now() + 400 * COAX_MILLISECOND;
         int cancelled, neighbour;
         co_scope {
             co_spawn check_value(db, "SELECT $1::int", 0);
-            coax_start(co_this_scope, co_task(neighbour = sleep_and_insert(db, id + 4, 0)));
+            coax_start(co_this_scope, co_task(neighbour = doze(db, 0)));
             co_scope {
-                cancelled = co_spawn sleep_and_insert(db, id + 3, 0.4);
-                while (!RUN(observer, is_asleep) &&
-                       !RUN(observer, "SELECT count(*) FROM t WHERE id = $1", id + 3)) {}
+                cancelled = co_spawn doze(db, 0.4);
+                while (!RUN(observer, is_asleep) && coax_now() < end) {}
                 coax_cancel(co_this_scope);
             }
         }
         CHECK_EQ(0, neighbour);
-        if (cancelled == 0 || !RUN(db, "SELECT count(*) FROM t WHERE id = $1", id + 3)) continue;
-        CHECK_EQ(process, RUN(db, "SELECT pg_backend_pid()"));
+        int64_t next_process = RUN(db, "SELECT pg_backend_pid()");
+        if (cancelled == 0 || coax_now() < end) continue;
+        CHECK_EQ(process, next_process);
         return;
     }
     CHECK(!"the cancelled call was shared and ran to its end");
+}
+
+static co_async int hang(coax_sql *db, const char *sql) {
+    return co_await coax_sql_query(db, NULL, sql, 20.0);
+}
+
+static co_async int hurry(coax_sql *db, const char *sql) {
+    return co_await coax_sql_query(db, NULL, sql, 0.0);
+}
+
+/* One of many equal calls hangs, though the statement has always been quick. */
+static co_async void run_beside_one_that_hangs(coax_sql *db, const char *sql, int *statuses) {
+    for (int i = 0; i < 3; i++) RUN(db, sql, 0.0);
+    int slow = 0;
+    co_scope {
+        coax_scope *everything = co_this_scope;
+        co_scope {
+            for (int i = 0; i < CALLS; i++) {
+                if (i == 3) coax_start(everything, co_task(slow = hang(db, sql)));
+                statuses[i] = co_spawn hurry(db, sql);
+            }
+        }
+        coax_cancel(everything);
+    }
+    CHECK_EQ(-ECANCELED, slow);
+}
+
+/* What still sleeps would hold a lock, and confuse other tests. */
+static co_async void end_sleepers(coax_sql *db) {
+    RUN(db, "SELECT count(pg_cancel_backend(pid)) FROM pg_stat_activity "
+            "WHERE wait_event = 'PgSleep'");
+}
+
+static co_async void open_both_connections(coax_sql *db) {
+    coax_sql *session = co_await acquire(db);
+    RUN(db, "SELECT 1");
+    co_await coax_sql_end(session);
+}
+
+TEST(postgres, a_statement_that_turns_slow_holds_up_nobody) {
+    coax_sql *db = co_await open_pool(2);
+    co_defer co_await coax_sql_close(db);
+    co_await make_table(db);
+    RUN(db, "DROP SEQUENCE IF EXISTS s CASCADE");
+    RUN(db, "CREATE SEQUENCE s");
+    const char *statements[] = {"SELECT pg_sleep($1)",
+                                "INSERT INTO t SELECT nextval('s'), 0 FROM pg_sleep($1)"};
+    for (int i = 0; i < 2; i++) {
+        int statuses[CALLS];
+        co_await open_both_connections(db);
+        co_await run_beside_one_that_hangs(db, statements[i], statuses);
+        for (int call = 0; call < CALLS; call++) CHECK_EQ(0, statuses[call]);
+        co_await end_sleepers(db);
+    }
+    CHECK_EQ(3 + CALLS, RUN(db, "SELECT count(*) FROM t"));
+}
+
+TEST(postgres, a_write_that_a_view_hides_never_runs_twice) {
+    coax_sql *db = co_await open_pool(2);
+    co_defer co_await coax_sql_close(db);
+    RUN(db, "DROP SEQUENCE IF EXISTS s CASCADE");
+    RUN(db, "CREATE SEQUENCE s");
+    RUN(db, "CREATE VIEW counter AS SELECT nextval('s')");
+    int statuses[CALLS];
+    co_await open_both_connections(db);
+    co_await run_beside_one_that_hangs(db, "SELECT * FROM counter, pg_sleep($1)", statuses);
+    for (int i = 0; i < CALLS; i++) CHECK(statuses[i] == 0 || statuses[i] == -ECONNRESET);
+    co_await end_sleepers(db);
+    co_await open_both_connections(db);
+    CHECK(RUN(db, "SELECT last_value FROM s") <= 3 + CALLS + 1);
+    RUN(db, "DROP VIEW counter");
+}
+
+TEST(postgres, a_value_is_not_read_as_the_type_that_its_column_used_to_have) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    coax_sql *other = co_await open_pool(1);
+    co_defer co_await coax_sql_close(other);
+    static const struct {
+        const char *before, *after, *value;
+    } changes[] = {{"date", "timestamp", "2020-01-02 03:04:05"},
+                   {"real", "float8", "0.123456789012"},
+                   {"int", "text", "007"},
+                   {"bool", "text", "yes"},
+                   {"uuid", "text", "A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11"}};
+    for (size_t i = 0; i < sizeof changes / sizeof *changes; i++) {
+        char sql[64];
+        RUN(db, "DROP TABLE IF EXISTS t");
+        snprintf(sql, sizeof sql, "CREATE TABLE t (c %s)", changes[i].before);
+        RUN(db, sql);
+        RUN(db, "INSERT INTO t VALUES ($1)", changes[i].value);
+        snprintf(sql, sizeof sql, "ALTER TABLE t ALTER c TYPE %s", changes[i].after);
+        RUN(other, sql);
+        RUN(db, "INSERT INTO t VALUES ($1)", changes[i].value);
+        CHECK_EQ(1, RUN(other, "SELECT count(*) FROM t WHERE c::text = $1", changes[i].value));
+    }
 }
 
 static co_async void insert_deferred(coax_sql *db, int id) {

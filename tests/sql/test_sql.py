@@ -29,6 +29,7 @@ def setUpModule():
     PROGRAMS.mkdir(parents=True, exist_ok=True)
     compile_suite("sanitized", sorted(HERE.glob("*.c")), f"@{BUILD}/tests/sanitized.rsp", "-O0")
     compile_suite("plain", ["support.c", "streams.c", "pool.c"], compiler="clang")
+    compile_suite("tsan", ["support.c", "cancel.c"], f"@{BUILD}/tests/tsan.rsp", "-O0")
 
 
 def example(*arguments):
@@ -78,6 +79,18 @@ class Database:
     def test_example_takes_a_limit_and_a_url_with_its_line_end(self):
         done = example(self.url + "\r\n", "SELECT 1 WHERE 5 = $1 LIMIT $2", "5", "1")
         self.assertEqual((done.stderr, done.stdout), ("", "1\n"))
+
+    def test_example_compares_fractions_as_numbers(self):
+        done = example(self.url, "SELECT $1, $2 WHERE 1.5 * 2 > $3", "1.10", "-0.25", "2.5")
+        self.assertEqual((done.stderr, done.stdout), ("", "1.10\t-0.25\n"))
+
+    def test_example_reports_a_closed_pipe(self):
+        reading, writing = os.pipe()
+        os.close(reading)
+        with open(writing) as pipe:
+            done = subprocess.run([BUILD / "examples/sql", self.url, "SELECT 1"], stdout=pipe,
+                                  stderr=subprocess.PIPE)
+        self.assertEqual((done.returncode, done.stderr), (1, b"sql: Broken pipe\n"))
 
     def test_example_names_the_cause(self):
         done = example(self.url, "SELECT * FROM nowhere")
@@ -142,9 +155,17 @@ class OnPostgres(Server, unittest.TestCase):
     without_tls = "?sslmode=disable"
     with_tls = "?sslmode=verify-full&sslrootcert={}"
 
+    def test_threads(self):
+        self.run_group("swept", program="tsan")
+
     def test_postgres(self):
         self.run_group("postgres")
         self.run_group_far_away("postgres_far")
+
+    def test_a_password_is_not_taken_for_a_port(self):
+        done = example("postgres://localhost:s3cret/postgres", "SELECT 1")
+        self.assertIn("malformed", done.stderr)
+        self.assertNotIn("s3cret", done.stderr)
 
     def test_large_batch_with_tls(self):
         self.run_test("sanitized", "a_batch_larger_than_both_socket_buffers_does_not_stall",

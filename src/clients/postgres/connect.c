@@ -145,14 +145,20 @@ static bool has_stray_at_sign(const char *url) {
     return rest[strcspn(rest, "@?")] == '@';
 }
 
+/* So would one in a URL that lacks its @ and host. */
+static bool has_bad_port(PQconninfoOption *options) {
+    const char *ports = find_option(options, "port");
+    return ports && ports[strspn(ports, "0123456789,")];
+}
+
 static co_async int open_libpq(PGconn **out, const char *url, coax_sql_error *error) {
     /* libpq's own complaint would quote the URL. */
     PQconninfoOption *options = has_stray_at_sign(url) ? NULL : PQconninfoParse(url, NULL);
-    if (!options)
+    co_defer PQconninfoFree(options);
+    if (!options || has_bad_port(options))
         return coax__sql_fail(error, -EINVAL, "08001",
                               "the URL is malformed or has an unknown parameter; write any of "
                               "@ / %% ? & = in a name or password as %%XX");
-    co_defer PQconninfoFree(options);
     return co_await try_hosts(out, url, options, error);
 }
 

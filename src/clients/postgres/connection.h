@@ -14,6 +14,7 @@ struct pg_connection {
     coax_watch *watch;
     size_t syncs;            /* sent and not yet answered */
     bool was_in_transaction; /* when the first of them was sent */
+    uint64_t pipelines;      /* how often there has been a first */
     struct sql_cache prepared;
     uint64_t last_id; /* of a prepared statement */
 };
@@ -24,6 +25,8 @@ struct pg_call {
     bool follows_eviction; /* a DEALLOCATE, with a Sync of its own, went first */
     bool is_fresh;         /* it was prepared for this call */
     bool is_preparing;     /* the reply to its Parse is still to come */
+    bool is_describing;    /* so is that to its Describe */
+    bool is_forbidding;    /* and that to what makes it read-only */
     bool is_outdated;      /* it failed before it began, for having been prepared earlier */
     bool is_sent;
 };
@@ -70,14 +73,22 @@ struct pg_values {
 /* On success, free values->data afterwards. */
 int coax__pg_encode(struct pg_values *values, const struct sql_statement *statement,
                     coax_sql_error *error);
+
+/* Whether the value, read as this type, would be written back as the same text. */
+bool coax__pg_is_exact(const char *text, Oid type);
+
 int coax__pg_decode(PGresult *result, struct sql_rows *rows);
 
 /* prepared.c */
 
 /* Finds the statement among those prepared or sends what prepares it, and notes that in the call.
- * Gives its name. After an error the connection is lost. */
+ * Gives its name, unless these values must go unprepared. After an error the connection is lost. */
 int coax__pg_prepare(struct pg_connection *connection, const struct sql_statement *statement,
                      const struct pg_values *values, struct pg_call *call, const char **name);
+
+/* Takes the reply to the call's Describe. */
+void coax__pg_learn_types(struct pg_connection *connection, struct pg_call *call,
+                          const PGresult *description);
 
 /* Learns from the failure of a call that used a prepared statement. */
 void coax__pg_doubt_prepared(struct pg_connection *connection, struct pg_call *call,

@@ -8,6 +8,13 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
+/* Until the next Sync. A bare SET TRANSACTION would put a warning in the server's log. */
+static int forbid_writing(PGconn *libpq, struct pg_call *call) {
+    const char *text = "SELECT pg_catalog.set_config('transaction_read_only', 'on', true)";
+    call->is_forbidding = true;
+    return PQsendQueryParams(libpq, text, 0, NULL, NULL, NULL, NULL, 0) ? 0 : -ECONNRESET;
+}
+
 static int queue_statement(struct pg_connection *connection, const struct sql_statement *statement,
                            const struct pg_values *values, bool is_streamed, struct pg_call *call) {
     PGconn *libpq = connection->libpq;
@@ -17,6 +24,7 @@ static int queue_statement(struct pg_connection *connection, const struct sql_st
     const char *name = NULL;
     if (statement->is_plain && !is_streamed && !is_retry && !connection->was_in_transaction)
         co_try coax__pg_prepare(connection, statement, values, call, &name);
+    if (statement->is_read_only) co_try forbid_writing(libpq, call);
     int is_queued = name ? PQsendQueryPrepared(libpq, name, values->count, values->data,
                                                values->sizes, values->formats, 0)
                          : PQsendQueryParams(libpq, statement->text, values->count, values->types,
@@ -40,7 +48,12 @@ static int take_result(struct pg_connection *connection, struct pg_call *call, P
     switch (PQresultStatus(result)) {
     case PGRES_COMMAND_OK:
     case PGRES_TUPLES_OK:
-    case PGRES_SINGLE_TUPLE: call->is_preparing = false; return coax__pg_decode(result, rows);
+    case PGRES_SINGLE_TUPLE:
+        if (call->is_preparing) call->is_preparing = false;
+        else if (call->is_describing) coax__pg_learn_types(connection, call, result);
+        else if (call->is_forbidding) call->is_forbidding = false;
+        else return coax__pg_decode(result, rows);
+        return 0;
     case PGRES_FATAL_ERROR:
         if (call->prepared_id) coax__pg_doubt_prepared(connection, call, result);
         return coax__pg_fail(connection, result, error);
@@ -148,7 +161,7 @@ static co_async int receive_batch(struct pg_connection *connection, struct sql_b
         if (!calls[i].is_sent) continue;
         coax_sql_error error;
         int status =
-            co_await receive_call(connection, &calls[i], coax__sql_batch_rows(batch), &error);
+            co_await receive_call(connection, &calls[i], coax__sql_batch_expect(batch, i), &error);
         if (calls[i].is_outdated) outdated++;
         else coax__sql_batch_answer(batch, i, status, &error);
         if (is_over(status)) return status;

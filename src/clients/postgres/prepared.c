@@ -1,6 +1,9 @@
 /* Prepared statements. The server fixes a statement's value and column types when it prepares it,
  * so a change of schema can outdate it. It then fails before it begins, and the call is made again
- * without it. That is possible only outside transactions, and so only there are they used. */
+ * without it. That is possible only outside transactions, and so only there are they used.
+ *
+ * But a value's outdated type may cause no error: read as a date, it would lose its time on the way
+ * into what is now a timestamp. So a statement is reused only for values that its types keep. */
 #include "clients/postgres/connection.h"
 
 #include <errno.h>
@@ -9,8 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A value type that another program's migration has outdated, such as date for what is now a
- * timestamp, may cause no error. */
+/* A comparison with text stays one of text when its column becomes, say, citext. */
 #define LIFETIME (5 * COAX_SECOND)
 
 enum { NAME_SIZE = 32 };
@@ -20,9 +22,13 @@ struct prepared {
     char name[NAME_SIZE];
     int64_t expiry; /* 0 once in doubt */
     unsigned schema_version;
+    uint64_t pipeline; /* in which it was prepared */
+    bool is_described;
     bool is_missing; /* on the server */
     int count;
-    Oid types[];
+    struct {
+        Oid given, inferred;
+    } types[];
 };
 
 static bool fits(const struct prepared *prepared, const struct sql_statement *statement,
@@ -30,8 +36,16 @@ static bool fits(const struct prepared *prepared, const struct sql_statement *st
     if (prepared->count != values->count || prepared->schema_version != statement->schema_version)
         return false;
     for (int i = 0; i < values->count; i++)
-        if (values->data[i] && values->types[i] != prepared->types[i]) return false;
+        if (values->data[i] && values->types[i] != prepared->types[i].given) return false;
     return coax_now() < prepared->expiry;
+}
+
+static bool keeps_values(const struct prepared *prepared, const struct pg_values *values) {
+    for (int i = 0; i < values->count; i++)
+        if (values->data[i] && !values->types[i] &&
+            !coax__pg_is_exact(values->data[i], prepared->types[i].inferred))
+            return false;
+    return true;
 }
 
 static int evict(struct pg_connection *connection, struct prepared *prepared,
@@ -49,15 +63,16 @@ static int evict(struct pg_connection *connection, struct prepared *prepared,
 static struct prepared *new_prepared(struct pg_connection *connection,
                                      const struct sql_statement *statement,
                                      const struct pg_values *values) {
-    size_t types_size = values->count * sizeof *values->types;
-    struct prepared *prepared = malloc(sizeof *prepared + types_size);
+    struct prepared *prepared =
+        calloc(1, sizeof *prepared + values->count * sizeof *prepared->types);
     if (!prepared) return NULL;
     *prepared = (struct prepared){.id = ++connection->last_id,
                                   .expiry = coax_now() + LIFETIME,
                                   .schema_version = statement->schema_version,
+                                  .pipeline = connection->pipelines,
                                   .count = values->count};
     snprintf(prepared->name, sizeof prepared->name, "coax_%" PRIu64, prepared->id);
-    memcpy(prepared->types, values->types, types_size);
+    for (int i = 0; i < values->count; i++) prepared->types[i].given = values->types[i];
     return prepared;
 }
 
@@ -82,19 +97,43 @@ static int remember(struct pg_connection *connection, const char *text, bool has
 int coax__pg_prepare(struct pg_connection *connection, const struct sql_statement *statement,
                      const struct pg_values *values, struct pg_call *call, const char **name) {
     struct prepared *prepared = coax__sql_cache_find(&connection->prepared, statement->text);
-    if (!prepared || !fits(prepared, statement, values)) {
+    /* The calls of one pipeline all began before it was sent, so its types are not old to them. */
+    bool is_old = prepared && prepared->pipeline != connection->pipelines;
+    if (!prepared || !fits(prepared, statement, values) || (is_old && !prepared->is_described)) {
         bool has_text = prepared != NULL;
         prepared = new_prepared(connection, statement, values);
         if (!prepared) return -ENOMEM;
         co_try remember(connection, statement->text, has_text, prepared, call);
         if (!PQsendPrepare(connection->libpq, prepared->name, statement->text, values->count,
-                           values->types))
+                           values->types) ||
+            !PQsendDescribePrepared(connection->libpq, prepared->name))
             return -ECONNRESET;
-        call->is_preparing = call->is_fresh = true;
+        call->is_preparing = call->is_describing = call->is_fresh = true;
+    } else if (is_old && !keeps_values(prepared, values)) {
+        return 0;
     }
     call->prepared_id = prepared->id;
     *name = prepared->name;
     return 0;
+}
+
+/* NULL if it has been evicted since. */
+static struct prepared *used_by(struct pg_connection *connection, const struct pg_call *call) {
+    for (size_t i = 0; i < connection->prepared.count; i++) {
+        struct prepared *prepared = connection->prepared.entries[i].statement;
+        if (prepared->id == call->prepared_id) return prepared;
+    }
+    return NULL;
+}
+
+void coax__pg_learn_types(struct pg_connection *connection, struct pg_call *call,
+                          const PGresult *description) {
+    call->is_describing = false;
+    struct prepared *prepared = used_by(connection, call);
+    if (!prepared) return;
+    for (int i = 0; i < prepared->count; i++)
+        prepared->types[i].inferred = PQparamtype(description, i);
+    prepared->is_described = true;
 }
 
 /* Whether the server failed while looking the statement up, checking it against the schema or
@@ -112,13 +151,11 @@ void coax__pg_doubt_prepared(struct pg_connection *connection, struct pg_call *c
     call->is_outdated = !call->is_fresh && failed_before_it_began(failure);
     /* A broken constraint says nothing against the statement. */
     if (PQresultErrorField(failure, PG_DIAG_CONSTRAINT_NAME)) return;
-    for (size_t i = 0; i < connection->prepared.count; i++) {
-        struct prepared *prepared = connection->prepared.entries[i].statement;
-        if (prepared->id != call->prepared_id) continue;
-        prepared->expiry = 0;
-        if (call->is_preparing || coax__pg_has_field(failure, PG_DIAG_SQLSTATE, "26000"))
-            prepared->is_missing = true;
-    }
+    struct prepared *prepared = used_by(connection, call);
+    if (!prepared) return;
+    prepared->expiry = 0;
+    if (call->is_preparing || coax__pg_has_field(failure, PG_DIAG_SQLSTATE, "26000"))
+        prepared->is_missing = true;
 }
 
 void coax__pg_forget_prepared(struct pg_connection *connection) {

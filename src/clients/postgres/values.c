@@ -13,9 +13,12 @@ enum {
     INT8 = 20,
     INT2 = 21,
     INT4 = 23,
+    TEXT = 25,
     OID = 26,
     FLOAT4 = 700,
-    FLOAT8 = 701
+    FLOAT8 = 701,
+    VARCHAR = 1043,
+    UUID = 2950
 };
 
 /* The protocol's and the server's limits. */
@@ -80,6 +83,23 @@ int coax__pg_encode(struct pg_values *values, const struct sql_statement *statem
         text += text_size(statement->values[i]);
     }
     return 0;
+}
+
+static bool is_plain_integer(const char *text) {
+    const char *digits = text + (*text == '-');
+    return *digits == '0' ? strcmp(text, "0") == 0 : !digits[strspn(digits, "0123456789")];
+}
+
+static bool is_plain_uuid(const char *text) {
+    const char *form = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+    for (; *form && *text; form++, text++)
+        if (!strchr(*form == 'x' ? "0123456789abcdef" : "-", *text)) return false;
+    return *form == *text;
+}
+
+bool coax__pg_is_exact(const char *text, Oid type) {
+    if (type == INT2 || type == INT4 || type == INT8) return is_plain_integer(text);
+    return type == TEXT || type == VARCHAR || (type == UUID && is_plain_uuid(text));
 }
 
 static int add_blob(struct sql_rows *rows, const char *escaped) {

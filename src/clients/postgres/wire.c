@@ -7,6 +7,7 @@
 
 int coax__pg_enter_pipeline(struct pg_connection *connection) {
     if (connection->syncs) return 0;
+    connection->pipelines++;
     connection->was_in_transaction = coax__pg_in_transaction(connection);
     return PQenterPipelineMode(connection->libpq) ? 0 : -ECONNRESET;
 }

@@ -1,9 +1,9 @@
 /* A server answers a pipeline in order, so a call waits for those ahead of it. Three rules keep
  * that harmless:
- * 1. Only plain reads and writes share: they leave nothing behind for a neighbour.
+ * 1. Only reads share. What has been sent cannot be called back, and a write must not go twice.
  * 2. Only statements that were quick when they last ran share.
- * 3. No write shares while the pool has a transaction open. It might wait for that transaction's
- *    lock, and the transaction's task for a call behind it: a deadlock that no server can see. */
+ * 3. If one turns slow, those behind it go back to the queue, and their replies are dropped. They
+ *    are then run read-only, in case a view hides a write. */
 #include "clients/sql/batch.h"
 
 #include "clients/sql/pool.h"
@@ -13,6 +13,7 @@
 #include <stdlib.h>
 
 #define QUICK_MARGIN (10 * COAX_MILLISECOND)
+#define STALL_MARGIN (50 * COAX_MILLISECOND)
 
 /* How many calls are looked at for each one that a batch may take. */
 enum { REACH = 4 };
@@ -22,6 +23,7 @@ struct sql_batch {
     coax_scope *scope; /* once it runs */
     int64_t last_answer;
     size_t size, waiting;
+    size_t awaited; /* the place whose reply comes next */
     struct {
         struct sql_request *request; /* NULL once answered or cancelled */
         uint32_t hash;
@@ -46,14 +48,14 @@ void coax__sql_note_duration(struct sql_pool *pool, uint32_t hash, int64_t durat
 }
 
 static bool can_share(const struct sql_pool *pool, const struct sql_request *request) {
-    if (!request->statement || pool->quick[request->hash % SQL_QUICK_SLOTS] != request->hash)
-        return false;
-    return request->kind == SQL_READ || (request->kind == SQL_WRITE && !pool->leased);
+    return request->kind == SQL_READ &&
+           pool->quick[request->hash % SQL_QUICK_SLOTS] == request->hash;
 }
 
 size_t coax__sql_batch_size(const struct sql_batch *batch) { return batch->size; }
 
-struct sql_rows *coax__sql_batch_rows(struct sql_batch *batch) {
+struct sql_rows *coax__sql_batch_expect(struct sql_batch *batch, size_t place) {
+    batch->awaited = place;
     return &batch->connection->rows;
 }
 
@@ -98,14 +100,41 @@ void coax__sql_batch_answer(struct sql_batch *batch, size_t place, int status,
     answer(batch, place, status, error);
 }
 
+static void requeue_those_held_up(struct sql_batch *batch) {
+    struct sql_pool *pool = batch->connection->pool;
+    for (size_t place = batch->size; place--;) {
+        struct sql_request *request = waiting_at(batch, place);
+        if (!request || place == batch->awaited) continue;
+        coax__sql_leave_batch(request);
+        request->statement->is_read_only = true;
+        coax__sql_requeue(pool, request);
+    }
+    coax__sql_dispatch(pool);
+}
+
+/* If the whole server is slow, sending it more would only make that worse. */
+static co_async int watch_for_stall(struct sql_batch *batch) {
+    struct sql_pool *pool = batch->connection->pool;
+    for (;;) {
+        int64_t patience = 2 * pool->round_trip + STALL_MARGIN;
+        co_try co_await coax_sleep(patience);
+        int64_t stalled_at = batch->last_answer + patience;
+        bool has_room = pool->idle || pool->size < pool->options.connections;
+        if (coax_now() > stalled_at && (has_room || pool->last_release > stalled_at))
+            requeue_those_held_up(batch);
+    }
+}
+
 static co_async void run_batch(struct sql_batch *batch) {
     struct sql_connection *connection = batch->connection;
     const struct sql_driver *driver = connection->pool->driver;
     batch->last_answer = coax_now();
     co_scope {
         batch->scope = co_this_scope;
+        co_spawn watch_for_stall(batch);
         connection->is_broken = co_await driver->execute_batch(connection->state, batch) < 0;
         batch->scope = NULL;
+        coax_cancel(co_this_scope);
     }
     coax_sql_error error;
     int lost = coax__sql_fail_lost(&error);
@@ -120,6 +149,7 @@ static co_async void run_batch(struct sql_batch *batch) {
 static size_t fair_share(const struct sql_pool *pool) {
     if (pool->waiting <= pool->opening + 1) return 1;
     size_t share = (pool->waiting + pool->batched) / (pool->size - pool->leased);
+    if (share > pool->waiting - pool->opening) share = pool->waiting - pool->opening;
     return share < SQL_BATCH_MAX ? share : SQL_BATCH_MAX;
 }
 

@@ -11,9 +11,11 @@ enum { SQL_BATCH_MAX = 256 };
  * connection is closed and the calls without an answer fail with -ECONNRESET. */
 
 size_t coax__sql_batch_size(const struct sql_batch *batch);
-struct sql_rows *coax__sql_batch_rows(struct sql_batch *batch);
 
-/* Returns NULL if the call has its answer or has been cancelled. Valid until the next await. */
+/* Says whose reply comes next. Returns where to gather its rows. */
+struct sql_rows *coax__sql_batch_expect(struct sql_batch *batch, size_t place);
+
+/* Returns NULL if the call has its answer or has left the batch. Valid until the next await. */
 const struct sql_statement *coax__sql_batch_statement(struct sql_batch *batch, size_t place);
 
 /* Gives the call its rows or its error, if it still waits. */
@@ -29,7 +31,7 @@ struct sql_request;
 /* Takes the connection, the head of the queue and others behind it, if they can go together. */
 bool coax__sql_start_batch(struct sql_connection *connection);
 
-/* For a caller that was cancelled. */
+/* The call's reply will be dropped. */
 void coax__sql_leave_batch(struct sql_request *request);
 
 uint32_t coax__sql_hash(const char *text);

@@ -1,5 +1,7 @@
 #include "clients/sql/classify.h"
 
+#include "clients/sql/functions.h"
+
 #include <stdbool.h>
 #include <string.h>
 
@@ -23,7 +25,7 @@ static const struct keyword first_words[] = {
     KEYWORD("with", SQL_READ),        KEYWORD("values", SQL_READ),
     KEYWORD("table", SQL_READ),       KEYWORD("show", SQL_READ),
     KEYWORD("merge", SQL_WRITE),      KEYWORD("replace", SQL_WRITE),
-    KEYWORD("notify", SQL_READ),      KEYWORD("set", SQL_SETTING),
+    KEYWORD("notify", SQL_WRITE),     KEYWORD("set", SQL_SETTING),
     KEYWORD("use", SQL_SETTING),      KEYWORD("lock", SQL_SETTING),
     KEYWORD("listen", SQL_SETTING),   KEYWORD("prepare", SQL_SETTING),
     KEYWORD("declare", SQL_SETTING),  KEYWORD("attach", SQL_SETTING),
@@ -35,20 +37,9 @@ static const struct keyword first_words[] = {
     KEYWORD("drop", SQL_SCHEMA),      {{NULL, 0}, SQL_OTHER}};
 
 /* Those that make a read or a write something more. */
-static const struct keyword later_words[] = {KEYWORD("insert", SQL_WRITE),
-                                             KEYWORD("update", SQL_WRITE),
-                                             KEYWORD("delete", SQL_WRITE),
-                                             KEYWORD("merge", SQL_WRITE),
-                                             KEYWORD("share", SQL_WRITE),
-                                             KEYWORD("pg_advisory_xact_lock", SQL_WRITE),
-                                             KEYWORD("set_config", SQL_OTHER),
-                                             KEYWORD("setseed", SQL_OTHER),
-                                             KEYWORD("get_lock", SQL_OTHER),
-                                             KEYWORD("pg_advisory_lock", SQL_OTHER),
-                                             KEYWORD("pg_advisory_lock_shared", SQL_OTHER),
-                                             KEYWORD("pg_try_advisory_lock", SQL_OTHER),
-                                             KEYWORD("pg_try_advisory_lock_shared", SQL_OTHER),
-                                             {{NULL, 0}, SQL_READ}};
+static const struct keyword later_words[] = {
+    KEYWORD("insert", SQL_WRITE), KEYWORD("update", SQL_WRITE), KEYWORD("delete", SQL_WRITE),
+    KEYWORD("merge", SQL_WRITE),  KEYWORD("share", SQL_WRITE),  {{NULL, 0}, SQL_READ}};
 
 /* Not the C library's, whose case rules follow the locale. */
 static char lower(char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }
@@ -131,6 +122,41 @@ static enum sql_kind scan_later_words(struct word word, enum sql_kind kind) {
     return kind;
 }
 
+/* With its schema and its quotes. */
+static bool is_in_name(char c) {
+    return is_letter(c) || (c >= '0' && c <= '9') || c & 0x80 || c == '.' || c == '"' || c == '`';
+}
+
+static struct word name_before(const char *text, const char *end) {
+    while (end > text && (unsigned char)end[-1] <= ' ') end--;
+    struct word name = {end, 0};
+    for (; name.start > text && is_in_name(name.start[-1]); name.start--) name.size++;
+    return name;
+}
+
+static enum sql_kind kind_of_parenthesis(const char *text, const char *parenthesis) {
+    struct word name = name_before(text, parenthesis);
+    /* A comment may hide the name. */
+    if (!name.size)
+        return name.start - text >= 2 && starts(name.start - 2, "*/") ? SQL_OTHER : SQL_READ;
+    struct word before = name_before(text, name.start);
+    bool names_table = matches(before, WORD("into")) || matches(before, WORD("as")) ||
+                       matches(before, WORD("with")) || matches(before, WORD("recursive"));
+    if (names_table) return SQL_READ;
+    char lowered[SQL_FUNCTION_NAME_MAX + 1] = "";
+    if (name.size > SQL_FUNCTION_NAME_MAX) return SQL_OTHER;
+    for (size_t i = 0; i < name.size; i++) lowered[i] = lower(name.start[i]);
+    return coax__sql_kind_of_function(lowered);
+}
+
+static enum sql_kind scan_calls(const char *text, enum sql_kind kind) {
+    for (const char *at = text; (at = strchr(at, '(')); at++) {
+        enum sql_kind found = kind_of_parenthesis(text, at);
+        if (found > kind) kind = found;
+    }
+    return kind;
+}
+
 enum sql_kind coax__sql_classify(const char *text, coax_sql_dialect dialect) {
     text = skip_to_first_word(text, dialect);
     if (!*text) return SQL_EMPTY;
@@ -140,5 +166,6 @@ enum sql_kind coax__sql_classify(const char *text, coax_sql_dialect dialect) {
         return SQL_LOCAL_SETTING;
     if (kind > SQL_WRITE) return kind;
     if (dialect == COAX_SQL_MYSQL && strchr(text, '@')) return SQL_OTHER; /* a user variable */
-    return scan_later_words(first, kind);
+    kind = scan_later_words(first, kind);
+    return dialect == COAX_SQL_SQLITE ? kind : scan_calls(text, kind); /* it stores no functions */
 }

@@ -1,5 +1,6 @@
 /* What a statement may do to its connection, judged by its words. The judgement errs on the safe
- * side: a word counts even inside quotes, which costs only speed. */
+ * side: a word counts even inside quotes, and a function that is not known may do anything. That
+ * costs only speed. */
 #ifndef COAX_SQL_CLASSIFY_H
 #define COAX_SQL_CLASSIFY_H
 
@@ -7,8 +8,8 @@
 
 enum sql_kind {
     SQL_EMPTY,
-    SQL_READ,          /* leaves the connection as it was */
-    SQL_WRITE,         /* the same, but may wait for a row lock */
+    SQL_READ,          /* has no effect at all */
+    SQL_WRITE,         /* leaves the connection as it was */
     SQL_LOCAL_SETTING, /* lasts until the transaction ends */
     SQL_SETTING,       /* has no use but to change the connection */
     SQL_CONTROL,       /* begins or ends a transaction */

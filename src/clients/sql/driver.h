@@ -20,6 +20,7 @@ struct sql_statement {
     const coax_sql_value *values; /* `data` may be NULL if `size` is 0, and has no final NUL */
     size_t count;
     bool is_plain;           /* a read or write that leaves the connection as it was */
+    bool is_read_only;       /* it was in a batch before, so the server must not let it write */
     unsigned schema_version; /* changes when any of the pool's connections may have altered one */
 };
 

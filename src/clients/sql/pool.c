@@ -11,9 +11,6 @@
 #include <stdlib.h>
 
 #define BACK_OFF_MIN (20 * COAX_MILLISECOND)
-#define BACK_OFF_MAX COAX_SECOND
-
-static void dispatch(struct sql_pool *pool);
 
 /* Closing */
 
@@ -23,7 +20,7 @@ static co_async void close_connection(struct sql_connection *connection) {
     coax__sql_free_rows(&connection->rows);
     free(connection);
     pool->size--;
-    dispatch(pool);
+    coax__sql_dispatch(pool);
 }
 
 static void discard(struct sql_connection *connection) {
@@ -46,7 +43,7 @@ static struct sql_connection *take_idle(struct sql_pool *pool) {
 }
 
 static void make_idle(struct sql_connection *connection) {
-    connection->idle_since = coax_now();
+    connection->idle_since = connection->pool->last_release = coax_now();
     connection->next_idle = connection->pool->idle;
     connection->pool->idle = connection;
 }
@@ -113,7 +110,7 @@ void coax__sql_release(struct sql_connection *connection) {
         coax_start(pool->tasks, co_task(restore_and_release(connection)));
     } else {
         make_idle(connection);
-        dispatch(pool);
+        coax__sql_dispatch(pool);
     }
 }
 
@@ -149,36 +146,27 @@ static void fail_queue(struct sql_pool *pool, int status, const coax_sql_error *
     }
 }
 
-static void back_off(struct sql_pool *pool) {
-    int64_t now = coax_now();
-    if (now < pool->retry_at) return; /* attempts that fail together count once */
-    pool->back_off = pool->back_off ? 2 * pool->back_off : BACK_OFF_MIN;
-    if (pool->back_off > BACK_OFF_MAX) pool->back_off = BACK_OFF_MAX;
-    /* The clock's low digits keep many clients from coming back in step. */
-    pool->retry_at = now + pool->back_off - now % 1009 * pool->back_off / 2018;
-}
-
 static co_async void add_connection(struct sql_pool *pool) {
     coax_sql_error error;
-    bool is_wanted = co_await coax_sleep_until(pool->retry_at) == 0 && pool->waiting;
+    bool is_wanted = co_await coax_sleep_until(pool->back_off.retry_at) == 0 && pool->waiting;
     int status = is_wanted ? co_await open_connection(pool, &error) : -ECANCELED;
     pool->opening--;
     if (status < 0) pool->size--;
     if (status == 0) {
-        pool->back_off = pool->retry_at = 0;
+        pool->back_off = (struct back_off){0};
     } else if (status != -ECANCELED) {
         pool->connect_error = error;
-        back_off(pool);
+        back_off(&pool->back_off, BACK_OFF_MIN);
         /* Waiting does not mend a wrong password. */
         if (status == -EACCES && pool->size == pool->opening) fail_queue(pool, status, &error);
     }
-    dispatch(pool);
+    coax__sql_dispatch(pool);
 }
 
 /* While the server is down, one attempt at a time probes it. */
 static bool should_grow(const struct sql_pool *pool) {
     return pool->waiting > pool->opening && pool->size < pool->options.connections &&
-           !(pool->back_off && pool->opening);
+           !(pool->back_off.pause && pool->opening);
 }
 
 static void grow(struct sql_pool *pool) {
@@ -200,13 +188,20 @@ bool coax__sql_dequeue(struct sql_pool *pool, struct sql_request *request) {
     return true;
 }
 
+void coax__sql_requeue(struct sql_pool *pool, struct sql_request *request) {
+    TAILQ_INSERT_HEAD(&pool->queue, request, in_queue);
+    pool->waiting++;
+    request->is_queued = true;
+    coax_set_deadline(request->queueing, coax__later_by(coax_now(), pool->options.wait_timeout));
+}
+
 static void grant(struct sql_request *request, struct sql_connection *connection) {
     request->connection = connection;
     connection->is_leased = !request->statement;
     connection->pool->leased += connection->is_leased;
 }
 
-static void dispatch(struct sql_pool *pool) {
+void coax__sql_dispatch(struct sql_pool *pool) {
     for (struct sql_request *request; (request = TAILQ_FIRST(&pool->queue));) {
         if (!coax_has_waiters(&request->caller)) {
             coax__sql_dequeue(pool, request);
@@ -227,7 +222,7 @@ static int fail_closed(coax_sql_error *error) {
 }
 
 static int fail_waiting(const struct sql_pool *pool, coax_sql_error *error) {
-    if (pool->back_off) {
+    if (pool->back_off.pause) {
         *error = pool->connect_error;
         return -ENOTCONN;
     }

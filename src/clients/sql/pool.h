@@ -4,6 +4,7 @@
 #ifndef COAX_SQL_POOL_H
 #define COAX_SQL_POOL_H
 
+#include "clients/common/back_off.h"
 #include "clients/sql/classify.h"
 #include "clients/sql/driver.h"
 
@@ -56,9 +57,10 @@ struct sql_pool {
     TAILQ_HEAD(, sql_request) queue;
     size_t waiting, batched; /* calls in the queue, and in batches */
 
-    int64_t back_off, retry_at; /* 0 unless the last attempt to connect failed */
+    struct back_off back_off;
     coax_sql_error connect_error;
 
+    int64_t last_release;            /* when a connection last became idle */
     int64_t round_trip;              /* the shortest seen */
     uint32_t quick[SQL_QUICK_SLOTS]; /* hashes of the statements that were quick last time */
 
@@ -82,6 +84,12 @@ co_async int coax__sql_request(struct sql_pool *pool, struct sql_request *reques
 
 /* Takes a request out of the queue. Returns whether its caller still waits. */
 bool coax__sql_dequeue(struct sql_pool *pool, struct sql_request *request);
+
+/* Puts one back, at the head. */
+void coax__sql_requeue(struct sql_pool *pool, struct sql_request *request);
+
+/* Serves the queue from the idle connections, and opens more if it may. */
+void coax__sql_dispatch(struct sql_pool *pool);
 
 void coax__sql_drop_user(struct sql_pool *pool);
 

@@ -75,6 +75,16 @@ static co_async int query_connection(coax_sql *db, const struct sql_request *req
     return coax__sql_end_turn(db, co_await deliver(&db->connection->rows, status, request->result));
 }
 
+/* The error would otherwise say that the statement did not run. */
+static int explain_hidden_write(const struct sql_request *request, int status) {
+    if (status != -COAX_ESQL || !request->statement->is_read_only ||
+        strcmp(request->error->sqlstate, "25006") != 0)
+        return status;
+    return coax__sql_fail(request->error, -ECONNRESET, "08007",
+                          "the statement looked like a read but writes, and was held up on a "
+                          "shared connection, where it may still run; use a transaction for it");
+}
+
 static co_async int query(coax_sql *db, struct sql_statement statement, coax_sql_result *result,
                           coax_sql_error *error) {
     struct sql_pool *pool = db->pool;
@@ -86,7 +96,7 @@ static co_async int query(coax_sql *db, struct sql_statement statement, coax_sql
         status = db->kind == SQL_POOL ? co_await query_pool(pool, &request)
                                       : co_await query_connection(db, &request);
     }
-    return coax__sql_finish(pool, error, status);
+    return coax__sql_finish(pool, error, explain_hidden_write(&request, status));
 }
 
 co_async int coax_sql_query_values(coax_sql *db, coax_sql_result *result, const char *sql,
