@@ -2,8 +2,10 @@
  *
  * These hold for both calls:
  * Returns: how many results were stored, from 1 to `capacity`, in the order in which to try them;
- *          -COAX_EDNS_NOT_FOUND; -COAX_EDNS_FAILED; -EINVAL for text of the wrong form or a
- * capacity of 0; or the system's error. Threads: any loop. Cancel:  safe, and prompt. */
+ *          -COAX_EDNS_NOT_FOUND; -COAX_EDNS_FAILED; -EINVAL for text of the wrong form or
+ *          a capacity of 0; or the system's error.
+ * Threads: any loop.
+ * Cancel:  safe, and prompt. */
 #ifndef COAX_DNS_H
 #define COAX_DNS_H
 

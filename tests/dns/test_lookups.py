@@ -9,10 +9,10 @@ PORT = name_server.start()
 
 
 class Lookups(Sandbox):
-    def run_lookups(self, backends, *flags):
+    def run_lookups(self, backends, *flags, variant="sanitized"):
         self.coaxcc("-g", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE=", f"-I{ROOT}/tests",
                     f"-I{ROOT}/src", ROOT / "tests/dns/lookups.c", "-Wl,--wrap=getaddrinfo", *flags,
-                    f"@{BUILD}/tests/sanitized.rsp")
+                    f"@{BUILD}/tests/{variant}.rsp")
         self.write("hosts", "# saved with CRLF\r\n127.0.0.8\tother listed.test\r\n")
         with socket.socket(type=socket.SOCK_DGRAM) as silent:
             silent.bind(("127.0.0.1", 0))
@@ -29,6 +29,9 @@ class Lookups(Sandbox):
     def test_blocking_pool(self):
         """Its object supplies what would come from the library's cares.c."""
         self.run_lookups([""], ROOT / "src/dns/pool.c")
+
+    def test_threads(self):
+        self.run_lookups([""], ROOT / "src/dns/pool.c", variant="tsan")
 
     def test_a_program_that_never_connects_does_without(self):
         self.coaxcc(ROOT / "examples/echo.c")
