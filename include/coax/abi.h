@@ -74,6 +74,7 @@ typedef struct coax__strand {
 
 typedef struct coax__queue {
     coax__link *head, **tail;
+    struct coax__loop *loop;
 } coax__queue;
 
 struct coax_scope {

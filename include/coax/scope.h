@@ -1,4 +1,6 @@
-/* Scopes and cancellation. Everything here belongs to the scope's own thread. */
+/* Scopes and cancellation. *
+ * Threads: any, while the scope lasts. From a thread other than the scope's, a call takes effect
+ * when that one next switches tasks or calls coax_cancelled. */
 #ifndef COAX_SCOPE_H
 #define COAX_SCOPE_H
 

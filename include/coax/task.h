@@ -20,7 +20,7 @@ co_async int coax_join(coax_task *task);
 
 /* Makes the task a child of the scope. It first runs when the scheduler gets to it, even if the
  * scope is cancelled by then.
- * Threads: the scope's. */
+ * Threads: the scope's. Any other aborts with a message. */
 void coax_start(coax_scope *scope, coax_task *task);
 
 /* Starts the task on this thread's loop, in no scope: nothing cancels it or waits for it, and it

@@ -26,7 +26,7 @@ static void run_from(struct coax__background *background, coax__link **from) {
     cx->queue = ready;
     cx->stack_limit = coax__stack_pointer() - COAX__STACK_BUDGET;
 
-    coax__queue taken = {*from, ready->tail};
+    coax__queue taken = {*from, ready->tail, ready->loop};
     *from = NULL;
     ready->tail = from;
     for (coax__strand *next; (next = coax__dequeue(&taken));) {

@@ -44,7 +44,8 @@ static void end_turn(struct coax__driver *driver, int64_t deadline) {
     if (io->requests_unanswered == 1 || !io->backend->batches_sends) io->requests_unanswered = 0;
 }
 
-static void finish_sending(struct coax__io *io) {
+void coax__finish_sending(void) {
+    struct coax__io *io = coax__this_io();
     int64_t deadline = coax_now() + COAX__CLOSE_TIMEOUT_NS;
     io->is_ending = true;
     /* A host gives no more turns, and its loop may be gone. */
@@ -57,15 +58,18 @@ static void finish_sending(struct coax__io *io) {
             io->backend->wait(io->backend, has_tasks ? COAX_MILLISECOND : left);
         if (has_tasks) coax__poll(coax__thread_loop);
     }
-    /* Tasks that are abandoned can still be woken, so their loop has to stay. */
-    if (io->background.scope.children) coax__thread_loop->hand_stepped++;
+    io->is_ending = false;
 }
 
 static void end_io(struct coax__driver *driver) {
     struct coax__io *io = (struct coax__io *)driver;
     /* A forked child that exits shares the back end with its parent, and must leave it alone. */
     if (io->process_id != getpid()) return;
-    finish_sending(io);
+    coax__forget_at_exit(&io->exit_duty);
+    coax__finish_sending();
+    io->is_ending = true;
+    /* Tasks that are abandoned can still be woken, so their loop has to stay. */
+    if (io->background.scope.children) coax__thread_loop->hand_stepped++;
     io->backend->close(io->backend);
     coax__empty_buffer_cache(&io->buffers);
     if (io->background.scope.children) return;
@@ -91,6 +95,7 @@ int coax__start_io(void) {
     coax__list_init(&io->held_streams);
     coax__init_background(&io->background);
     loop->driver = &io->driver;
+    coax__flush_at_exit(&io->exit_duty, io->process_id);
     return 0;
 }
 

@@ -5,6 +5,7 @@
 #include "backend/backend.h"
 #include "io/background.h"
 #include "io/buffer.h"
+#include "io/exit.h"
 #include "runtime/loop.h"
 
 #define COAX__CLOSE_TIMEOUT_NS (5 * COAX_SECOND)
@@ -20,6 +21,7 @@ struct coax__io {
     coax__link held_streams;    /* whose output goes out when the turn ends */
     coax_waitlist batch;        /* tasks whose writes the next wait submits */
     struct coax__buffer_cache buffers;
+    struct coax__exit_duty exit_duty;
     struct coax__background background;
 };
 

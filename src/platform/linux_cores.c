@@ -77,12 +77,10 @@ int coax_usable_cores(void) {
     return cores > 1 ? (int)cores : 1;
 }
 
-bool coax__enable_remote_fence(void) {
-    return syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+void coax__enable_remote_fence(void) {
+    syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
 }
 
-void coax__remote_fence(void) {
-    if (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0) return;
-    coax__log("coax: membarrier has stopped working: %s", strerror(errno));
-    coax__abort();
+bool coax__remote_fence(void) {
+    return syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0;
 }

@@ -79,8 +79,6 @@ void *coax__reserve(size_t size) {
 
 void coax__unreserve(void *start, size_t size) { munmap(start, size); }
 
-void coax__discard_pages(void *start, size_t size) { madvise(start, size, MADV_DONTNEED); }
-
 /* Part of LeakSanitizer, which ASan includes. */
 extern void leak_check(void) __asm__("__lsan_do_leak_check") __attribute__((weak));
 

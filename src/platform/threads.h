@@ -15,14 +15,12 @@ bool coax__is_own_thread(int number);
 long coax__cores_by_control_group(const char *membership, const char *root);
 
 /* A remote fence acts as a full memory fence on every thread of the process, at some point during
- * the call. It lets the other side of a protocol do without. Returns whether the system has one. */
-bool coax__enable_remote_fence(void);
-void coax__remote_fence(void);
+ * the call. It lets the other side of a protocol do without. Returns whether it was made. */
+bool coax__remote_fence(void);
+void coax__enable_remote_fence(void); /* once, before any */
 
 /* Address space that takes memory only where it is touched, or NULL. */
 void *coax__reserve(size_t size);
 void coax__unreserve(void *start, size_t size);
-/* Gives back the memory of whole pages, which stay usable. */
-void coax__discard_pages(void *start, size_t size);
 
 #endif

@@ -6,6 +6,7 @@
 static inline void coax__init_queue(coax__queue *queue) {
     queue->head = NULL;
     queue->tail = &queue->head;
+    queue->loop = coax__thread_loop;
 }
 
 static inline coax__strand *coax__dequeue(coax__queue *queue) {

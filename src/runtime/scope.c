@@ -3,6 +3,7 @@
 #include "runtime/scope.h"
 
 #include "runtime/inbox.h"
+#include "runtime/remote.h"
 #include "runtime/waiting.h"
 
 #include <coax/clock.h>
@@ -83,6 +84,7 @@ int coax__join_scope(coax__context *cx) {
 }
 
 int coax__leave_scope(coax__context *cx) {
+    if (__STDC_HOSTED__) coax__deliver_messages(coax__loop_of(cx)); /* one may name this scope */
     coax_scope *scope = cx->scope;
     int expired = scope->expired;
     disarm(scope);
@@ -126,7 +128,10 @@ void coax__cancel_scope(coax_scope *root, int cause) {
     }
 }
 
-void coax_cancel(coax_scope *scope) { coax__cancel_scope(scope, -ECANCELED); }
+void coax_cancel(coax_scope *scope) {
+    if (coax__is_remote(scope)) coax__send_cancel(scope);
+    else coax__cancel_scope(scope, -ECANCELED);
+}
 
 void coax__expire_scope(coax_scope *scope) {
     scope->expired = true;
@@ -139,6 +144,10 @@ static inline bool may_have_come(int64_t when) {
 }
 
 void coax_set_deadline(coax_scope *scope, int64_t when) {
+    if (coax__is_remote(scope)) {
+        coax__send_deadline(scope, when);
+        return;
+    }
     if (scope->status) return;
     disarm(scope);
     if (when == COAX_NEVER) return;

@@ -3,6 +3,7 @@
 
 #include "runtime/frames.h"
 #include "runtime/hooks.h"
+#include "runtime/remote.h"
 #include "runtime/scheduler.h"
 #include "runtime/scope.h"
 #include "runtime/spawn.h"
@@ -18,6 +19,7 @@ void coax__launch_task(coax_scope *scope, const coax_task *task) {
 }
 
 void coax_start(coax_scope *scope, coax_task *task) {
+    if (coax__is_remote(scope)) coax__refuse_remote_start();
     coax__launch_task(scope, task);
     coax__free_task(task);
 }

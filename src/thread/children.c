@@ -23,6 +23,7 @@ static co_async void coax__call_child(coax__child *child) {
 static co_async void coax__run_children(struct coax__migrant *migrant, char *first, size_t count) {
     coax__child *child = (coax__child *)(void *)first;
     if (count > 1) {
+        coax__note_release(&coax__cx->top); /* for the push */
         co_parallel {
             co_spawn coax__run_children(migrant, first + count / 2 * child->site->site.frame_size,
                                         count - count / 2);

@@ -12,7 +12,8 @@
  * So children that start below both cannot be popped without the lock, and are `exposed`.
  * 4. Likewise a push raises `top` and then reads `alarm`, and a thief that is going to sleep clears
  *    `alarm`, makes a remote fence, and then reads `top`.
- * 5. Without a remote fence, `split` and `alarm` send every push and pop to its slow path.
+ * 5. Without a remote fence, `split` and `alarm` send every push and pop to its slow path. If
+ *    the fence stops working, as under a new seccomp filter, the owner switches at its next pop.
  *
  * tests/models/deque.pml checks rules 1 to 3, and workers.pml rule 4, with store buffers. */
 #include "thread/deque.h"
@@ -24,16 +25,14 @@
 #include <coax/clock.h>
 
 enum {
-    ROOM_KEPT = 8 << 20,
-    ROOM_MAX = sizeof(void *) < 8 ? 16 << 20 : 256 << 20,
-    RESERVED = ROOM_MAX + COAX__CHILD_SIZE_MAX,
+    ROOM = 8 << 20, /* a block that outgrows it evicts its children */
+    RESERVED = ROOM + COAX__CHILD_SIZE_MAX,
     /* A fence interrupts every running thread, so it is only made for a child that has lain on
      * the deque for about as long as one takes. */
     PATIENCE_NS = 2000,
 };
 
 static struct coax__deque *deques; /* atomic; released by whoever adds one */
-static bool has_remote_fence;
 
 static struct coax__deque *first_deque(void) {
     struct coax__deque *first = __atomic_load_n(&deques, __ATOMIC_ACQUIRE);
@@ -43,12 +42,14 @@ static struct coax__deque *first_deque(void) {
 
 /* Relaxed, here and for the alarm: rules 3 and 4 give the order. */
 static void set_split(struct coax__deque *deque, const char *split) {
-    __atomic_store_n(&deque->owner->cx.split, has_remote_fence ? (uintptr_t)split : UINTPTR_MAX,
-                     __ATOMIC_RELAXED);
+    __atomic_store_n(&deque->owner->cx.split,
+                     deque->relies_on_fence ? (uintptr_t)split : UINTPTR_MAX, __ATOMIC_RELAXED);
 }
 
 static void lower_split(struct coax__deque *deque, char *split) {
-    if ((uintptr_t)split < deque->owner->cx.split) set_split(deque, split);
+    if (deque->has_fence_failed) deque->relies_on_fence = false;
+    if (deque->has_fence_failed || (uintptr_t)split < deque->owner->cx.split)
+        set_split(deque, split);
     if (split < deque->exposed) deque->exposed = split;
     if (split == deque->bottom) deque->proposed_at = 0;
 }
@@ -74,7 +75,7 @@ static bool try_to_own(struct coax__deque *deque, struct coax__loop *loop, char 
     if (is_unused) {
         deque->owner = loop;
         loop->cx.top = deque->start = deque->bottom = deque->exposed = start;
-        deque->room = ROOM_KEPT;
+        deque->relies_on_fence = coax__remote_fence();
         set_split(deque, start);
     }
     pthread_mutex_unlock(&deque->lock);
@@ -99,19 +100,10 @@ void coax__release_deque(struct coax__deque *deque) {
 
 bool coax__reset_alarm(struct coax__deque *deque) {
     coax__context *cx = &deque->owner->cx;
-    size_t used = (size_t)(cx->top - deque->start);
-    if (used > deque->room) deque->room = ROOM_MAX;
+    char *end = deque->start + ROOM;
     /* An exchange, to come before the caller's look at the sleepers: rule 2 in workers.c. */
-    __atomic_exchange_n(&cx->alarm, has_remote_fence ? (uintptr_t)deque->start + deque->room : 0,
-                        __ATOMIC_SEQ_CST);
-    return used > ROOM_MAX;
-}
-
-void coax__trim_deque(struct coax__deque *deque) {
-    if (deque->room == ROOM_KEPT || deque->owner->cx.top != deque->start) return;
-    coax__discard_pages(deque->start + ROOM_KEPT, RESERVED - ROOM_KEPT);
-    deque->room = ROOM_KEPT;
-    __atomic_store_n(&deque->owner->cx.alarm, 0, __ATOMIC_RELAXED);
+    __atomic_exchange_n(&cx->alarm, deque->relies_on_fence ? (uintptr_t)end : 0, __ATOMIC_SEQ_CST);
+    return cx->top > end;
 }
 
 /* Half of what is left stays public, so a long run of pops takes the lock only now and then. */
@@ -163,13 +155,14 @@ static char *top_of(struct coax__deque *deque) {
 static void expose(struct coax__deque *deque, bool is_patient) {
     char *top = top_of(deque);
     if (top <= deque->bottom) return;
-    if (has_remote_fence) {
+    if (deque->relies_on_fence) {
         char *split = deque->bottom + (top - deque->bottom) / 2;
         if ((uintptr_t)split > deque->owner->cx.split) set_split(deque, split);
         int64_t now = coax_now();
         if (!deque->proposed_at) deque->proposed_at = now;
         if (is_patient && now - deque->proposed_at < PATIENCE_NS) return;
-        coax__remote_fence();
+        deque->has_fence_failed = !coax__remote_fence();
+        if (deque->has_fence_failed) return;
         top = top_of(deque);
         if (split < top) top = split;
     }
@@ -248,6 +241,6 @@ static void forget_after_fork(void) {
 
 /* Enabling the fence takes milliseconds once the process has a second thread. */
 __attribute__((constructor(101))) static void prepare(void) {
-    has_remote_fence = coax__enable_remote_fence();
+    coax__enable_remote_fence();
     pthread_atfork(NULL, NULL, forget_after_fork);
 }

@@ -10,15 +10,16 @@ struct coax__migrant;
 
 /* Never freed, so that thieves can walk the list of all. A new thread takes over an unused one. */
 struct coax__deque {
-    _Alignas(COAX__CACHE_LINE) pthread_mutex_t lock; /* for the next five */
-    struct coax__loop *owner;                        /* NULL while unused */
+    _Alignas(COAX__CACHE_LINE)
+        pthread_mutex_t lock; /* for this group; the owner reads what only it writes without */
+    struct coax__loop *owner; /* NULL while unused */
     char *bottom, *exposed;
     int64_t proposed_at;
+    bool relies_on_fence, has_fence_failed;
     coax__link evicted; /* of migrants, oldest first */
 
     struct coax__deque *next;
     char *start;
-    size_t room; /* the owner's: how far it may push without a call */
 };
 
 /* Gives the loop a deque, and ends that. */
@@ -34,7 +35,6 @@ bool coax__take_back(struct coax__deque *deque, char *child);
 char *coax__withdraw_children(struct coax__deque *deque, char *base);
 void coax__offer_migrants(struct coax__deque *deque, coax__link *migrants);
 bool coax__claim_migrant(struct coax__deque *deque, struct coax__migrant *migrant);
-void coax__trim_deque(struct coax__deque *deque);
 
 /* For thieves */
 

@@ -159,7 +159,7 @@ static bool sleep_until_called(struct thief *thief, int64_t deadline) {
 static void steal_or_sleep(struct coax__driver *idler, int64_t deadline) {
     struct thief *thief = (struct thief *)idler;
     struct coax__loop *loop = thief->loop;
-    coax__trim_deque(thief->deque);
+
     if (!thief->is_worker && !loop->children_away) {
         coax__wait_for_message(loop, deadline);
         return;

@@ -122,6 +122,39 @@ static co_async int stolen_child_fails(int results[2]) {
     return 0;
 }
 
+static co_async void stop_the_rest(coax_scope *scope, const atomic_int *started, bool by_deadline) {
+    spin_until(started, 8);
+    if (by_deadline) coax_set_deadline(scope, coax_now() + COAX_MILLISECOND);
+    else coax_cancel(scope);
+}
+
+static co_async void child_cancels_its_scope(void) {
+    for (int round = 0; round < 20; round++) {
+        atomic_int started = 0;
+        int results[8];
+        co_parallel {
+            co_spawn stop_the_rest(co_this_scope, &started, round % 2);
+            for (int i = 0; i < 8; i++) results[i] = co_spawn until_cancelled(&started, 0, false);
+        }
+        for (int i = 0; i < 8; i++) CHECK_EQ(round % 2 ? -ETIMEDOUT : -ECANCELED, results[i]);
+    }
+}
+
+static void *cancel_from_afar(void *scope) {
+    coax_cancel(scope);
+    return NULL;
+}
+
+static co_async void late_cancellation_hits_no_other_scope(void) {
+    co_scope {
+        pthread_t thread;
+        CHECK_EQ(0, pthread_create(&thread, NULL, cancel_from_afar, co_this_scope));
+        CHECK_EQ(0, pthread_join(thread, NULL));
+    }
+    co_scope
+        CHECK_EQ(0, co_await coax_sleep(1));
+}
+
 static co_async int status_at_start(atomic_int *started) {
     int status = coax_cancelled();
     ++*started;
@@ -199,6 +232,8 @@ co_async int main(void) {
     co_await stolen_child_awaits();
     co_await deadline_reaches_grandchildren();
     co_await cancellation();
+    co_await child_cancels_its_scope();
+    co_await late_cancellation_hits_no_other_scope();
     co_await wide_scope_is_shared();
     co_await children_wait_together();
 #ifndef _WIN32
