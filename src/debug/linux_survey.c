@@ -67,7 +67,7 @@ static bool print_call(void *data, struct coax__place place) {
     if (strncmp(symbol, "coax__main", strlen("coax__main")) == 0) symbol += strlen("coax__");
     if (strncmp(symbol, "coax__", strlen("coax__")) == 0) return false;
     char name[NAME_SIZE] = "";
-    strncat(name, symbol, sizeof name - 1);
+    memcpy(name, symbol, strnlen(symbol, sizeof name - 1));
     char *generated = strstr(name, "__coax_");
     if (generated) *generated = '\0';
     if (place.line) coax__print(&text, "  in %s (%s:%d)\n", name, place.file, (int)place.line);
