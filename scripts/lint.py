@@ -30,12 +30,18 @@ def project_files(paths: list[Path]) -> list[str]:
     return [name for name in names.split("\0") if (ROOT / name).is_file()]
 
 
+def is_for_another_system(flags: list[str]) -> bool:
+    return any(flag.startswith("--target=") for flag in flags)
+
+
 def c_flags(name: str, build: Path) -> list[str]:
     flags = (ROOT / "compile_flags.txt").read_text().split()
     flags += ["-D" + line for line in (build / "definitions.txt").read_text().splitlines()]
-    flags += filter(None, (build / "includes.rsp").read_text().splitlines())
     local = (ROOT / name).with_name("lint-flags.txt")
-    return flags + (local.read_text().split() if local.exists() else [])
+    flags += local.read_text().split() if local.exists() else []
+    if not is_for_another_system(flags):
+        flags += filter(None, (build / "includes.rsp").read_text().splitlines())
+    return flags
 
 
 def c_checks(name: str, build: Path) -> Iterator[Command]:
@@ -46,7 +52,7 @@ def c_checks(name: str, build: Path) -> Iterator[Command]:
     if name.startswith("tests/"):
         return  # They are compiled with -Werror when they run.
     launcher = [] if name.startswith(WITHOUT_KEYWORDS) else [str(build / "coaxcc"), "--launch"]
-    for compiler in ("gcc", "clang"):
+    for compiler in ["clang"] if is_for_another_system(flags) else ["gcc", "clang"]:
         yield [*launcher, compiler, *flags, "-O2", "-Werror", "-S", name, "-o", os.devnull]
 
 

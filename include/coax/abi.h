@@ -102,7 +102,6 @@ enum {
 };
 
 /* The part of a thread's state that translated code reaches without a call. */
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the cache lines are deliberate */
 struct coax__context {
     uintptr_t stack_limit;
     char *resuming;       /* the frame that the function now being called is to go on from */

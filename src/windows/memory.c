@@ -27,8 +27,4 @@ void coax__unreserve(void *start, size_t size) {
     VirtualFree(start, 0, MEM_RELEASE);
 }
 
-void coax__discard_pages(void *start, size_t size) {
-    VirtualAlloc(start, size, MEM_RESET, PAGE_READWRITE);
-}
-
 bool coax__memory_is_watched(void) { return false; }

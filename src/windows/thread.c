@@ -56,9 +56,12 @@ int coax_usable_cores(void) {
     return (int)GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);
 }
 
-bool coax__enable_remote_fence(void) { return true; }
+void coax__enable_remote_fence(void) {}
 
-void coax__remote_fence(void) { FlushProcessWriteBuffers(); }
+bool coax__remote_fence(void) {
+    FlushProcessWriteBuffers();
+    return true;
+}
 
 int coax__doorbell_open(struct coax__doorbell *doorbell) {
     doorbell->descriptor = HandleToLong(CreateIoCompletionPort(INVALID_HANDLE_VALUE, NULL, 0, 1));
