@@ -159,6 +159,7 @@ void coax__run_turn(struct coax__loop *loop, int64_t ns) {
     }
     coax__plan_trim(&loop->pool, loop->looked_at);
     loop->cx.scope = NULL;
+    if (coax__is_observed()) coax__on_pause();
 }
 
 static void run_between_polls(struct coax__loop *loop, const coax_scope *root) {
