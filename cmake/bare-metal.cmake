@@ -11,7 +11,7 @@ include(cmake/coax-translate.cmake)
 set(src "${PROJECT_SOURCE_DIR}/src")
 file(GLOB sources CONFIGURE_DEPENDS src/runtime/*.c src/sync/*.c src/platform/bare/*.c)
 # bare/arena.c stands for the first three.
-list(FILTER sources EXCLUDE REGEX "/runtime/(memory|pool|static_arena|spin)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/runtime/(memory|pool|static_arena|remote|spin)\\.c$")
 
 # What nearly every program links is compiled as one unit, to have one copy of each inline function.
 set(core ${sources})

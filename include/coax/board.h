@@ -6,6 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* The exception: coax_add_arena, in CMake, defines these. They are for coax_use_arena. */
 extern char coax_arena[];
 extern const size_t coax_arena_size;
@@ -30,5 +34,9 @@ __attribute__((__format__(__printf__, 1, 2))) void coax_board_log(const char *fo
 
 /* The program cannot go on, and the reason has been logged. */
 __attribute__((__noreturn__)) void coax_board_halt(void);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

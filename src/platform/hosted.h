@@ -13,6 +13,13 @@ enum {
     COAX__DIGIT_BITS = 6,           /* of a tick, for each level of the timer wheel */
 };
 
+/* Whether src/debug has the hooks of runtime/hooks.h for this system. */
+#ifdef __linux__
+enum { COAX__CAN_DEBUG = true };
+#else
+enum { COAX__CAN_DEBUG = false };
+#endif
+
 /* One for each slot of a level. */
 typedef uint64_t coax__slot_bits;
 #define coax__lowest_slot __builtin_ctzll

@@ -4,8 +4,9 @@
 
 /* A function that finds the stack too deep reads no more of its context than this, and writes none.
  * The rest would be a tenth of the runtime's size in firmware. */
-const uintptr_t coax__capturing_head[offsetof(coax__context, delivered) /
-                                     sizeof(uintptr_t)] __asm__("coax__capturing") = {UINTPTR_MAX};
+_Alignas(coax__context) const uintptr_t
+    coax__capturing_head[offsetof(coax__context, delivered) / sizeof(uintptr_t)] __asm__(
+        "coax__capturing") = {UINTPTR_MAX};
 
 void *coax__capture_frame(size_t frame_size) {
     COAX__NOTE_BLOCK("capture", sizeof(coax_task));

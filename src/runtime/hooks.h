@@ -4,12 +4,6 @@
 
 #include "runtime/loop.h"
 
-#if __STDC_HOSTED__ && defined(__linux__)
-enum { COAX__CAN_DEBUG = 1 };
-#else
-enum { COAX__CAN_DEBUG = 0 };
-#endif
-
 enum { COAX__COUNTING = 2 }; /* in cx->unpooled: every block goes by way of the histogram */
 
 /* Atomic. Set for good by the first tool that needs to see each step. */

@@ -15,7 +15,7 @@ struct coax__loop *coax__create_loop(void) {
     struct coax__loop *loop = coax__allocate(sizeof *loop, _Alignof(struct coax__loop));
     __builtin_memset(loop, 0, offsetof(struct coax__loop, timers.slots));
     loop->ready.tail = &loop->ready.head;
-    loop->ready.loop = loop;
+    if (COAX__HAS_THREADS) loop->ready.loop = loop;
     loop->bounce_tail = &loop->bounced;
     if (COAX__HAS_IO) loop->steps_per_look = 1;
     if (COAX__HAS_DIAGNOSTICS) {

@@ -6,7 +6,7 @@
 
 /* A scope's queue and a queue's loop never change, so any thread may read them. */
 static inline bool coax__is_remote(const coax_scope *scope) {
-    return __STDC_HOSTED__ && COAX__UNLIKELY(scope->queue->loop != coax__thread_loop);
+    return COAX__HAS_THREADS && COAX__UNLIKELY(scope->queue->loop != coax__thread_loop);
 }
 
 /* Each sends the request to the scope's loop, which takes it in before the scope is left. */

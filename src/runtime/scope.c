@@ -84,7 +84,7 @@ int coax__join_scope(coax__context *cx) {
 }
 
 int coax__leave_scope(coax__context *cx) {
-    if (__STDC_HOSTED__) coax__deliver_messages(coax__loop_of(cx)); /* one may name this scope */
+    if (COAX__HAS_THREADS) coax__deliver_messages(coax__loop_of(cx)); /* one may name this scope */
     coax_scope *scope = cx->scope;
     int expired = scope->expired;
     disarm(scope);

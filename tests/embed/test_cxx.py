@@ -7,7 +7,7 @@ from sandbox import ROOT, STRICT, Sandbox
 HERE = ROOT / "tests/embed"
 INCLUDES = ["-I", ROOT / "include", "-I", ROOT / "tests"]
 PUBLIC = ["coax.h", *sorted(f"coax/{path.name}" for path in ROOT.glob("include/coax/*.h")
-                            if not path.name.startswith(("abi", "editor", "board")))]
+                            if not path.name.startswith(("abi", "editor")))]
 ALL_HEADERS = "".join(f"#include <{name}>\n" for name in PUBLIC)
 
 

@@ -12,6 +12,7 @@ enum {
     COAX__HAS_THREADS = false,
     COAX__HAS_IO = false,
     COAX__HAS_DIAGNOSTICS = false,
+    COAX__CAN_DEBUG = false,
     COAX__STACK_BUDGET = 512,
     COAX__DIGIT_BITS = 2,
 };
