@@ -2,11 +2,15 @@
 #include "runtime/loop.h"
 #include "runtime/task.h"
 
-/* A function that finds the stack too deep reads no more of its context than this, and writes none.
- * The rest would be a tenth of the runtime's size in firmware. */
+/* A function that finds the stack too deep writes nothing in its context, and reads as far as
+ * `scratch`. Firmware has no flash to spare for the rest. */
+enum {
+    CAPTURING_SIZE =
+        COAX__FAVOURS_SPEED ? sizeof(coax__context) : offsetof(coax__context, scratch_size)
+};
 _Alignas(coax__context) const uintptr_t
-    coax__capturing_head[offsetof(coax__context, delivered) / sizeof(uintptr_t)] __asm__(
-        "coax__capturing") = {UINTPTR_MAX};
+    coax__capturing_words[CAPTURING_SIZE / sizeof(uintptr_t)] __asm__("coax__capturing") = {
+        UINTPTR_MAX};
 
 void *coax__capture_frame(size_t frame_size) {
     COAX__NOTE_BLOCK("capture", sizeof(coax_task));
