@@ -1,4 +1,4 @@
-"""The protocol suite under ASan and UBSan. A leak makes the server's exit fail."""
+"""The protocol suite, and connection.c, under ASan and UBSan. A leak makes an exit fail."""
 import os
 import subprocess
 import tempfile
@@ -7,18 +7,34 @@ from pathlib import Path
 import rig
 import suite
 
+CHAT = rig.ROOT / "examples/chat"
+
 
 class Sanitized(suite.Suite, rig.Case):
     options = ["--threads", "2"]
 
     @classmethod
+    def compile(cls, *arguments):
+        subprocess.run([os.environ["COAXCC"], f"-I{CHAT}", f"-I{rig.ROOT}/tests", "-Wall",
+                        "-Wextra", "-Werror", *arguments, "-O0", "-g"], cwd=cls.folder, check=True)
+
+    @classmethod
+    def link(cls, main):
+        cls.compile(main, *cls.objects, f"@{rig.BUILD}/tests/sanitized.rsp", "-lcoax-sqlite",
+                    "-lcoax-redis", "-lcoax-tls", "-lsodium", "-ljansson", "-o", main.stem)
+        return cls.folder / main.stem
+
+    @classmethod
     def setUpClass(cls):
         rig.program("chat-server")
-        chat = rig.ROOT / "examples/chat"
-        sources = [*chat.glob("common/*.c"), *chat.glob("store/*.c"), *chat.glob("server/*.c")]
-        cls.executable = Path(cls.enterClassContext(tempfile.TemporaryDirectory())) / "chat-server"
-        subprocess.run([os.environ["COAXCC"], f"-I{chat}", *sources,
-                        f"@{rig.BUILD}/tests/sanitized.rsp", "-O0", "-g", "-lcoax-sqlite",
-                        "-lcoax-redis", "-lcoax-tls", "-lsodium", "-ljansson", "-o",
-                        cls.executable], check=True)
+        cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        sources = [*CHAT.glob("common/*.c"), *CHAT.glob("store/*.c"), *CHAT.glob("server/*.c")]
+        sources.remove(CHAT / "server/main.c")
+        cls.compile("-c", "-fsanitize=address,undefined", "-fno-sanitize-recover=all", *sources)
+        cls.objects = list(cls.folder.glob("*.o"))
+        cls.executable = cls.link(CHAT / "server/main.c")
         super().setUpClass()
+
+    def test_a_connection_under_any_schedule(self):
+        subprocess.run([self.link(rig.ROOT / "tests/chat/connection.c")], check=True,
+                       env=os.environ | {"COAX_SEED": os.environ.get("COAX_SEED", "1")})

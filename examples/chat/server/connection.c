@@ -70,14 +70,24 @@ static co_async int await_answers(struct connection *connection, int unanswered_
     return 0;
 }
 
+/* Tasks need not run in the order in which they were started. */
+static co_async int await_turn(struct connection *connection, const uint16_t *count,
+                               uint16_t turn) {
+    while (*count != turn) co_try co_await await_change(connection);
+    return 0;
+}
+
 static co_async void answer(struct request request, const struct operation *operation,
                             uint16_t turn, uint32_t size) {
     struct connection *connection = request.connection;
-    int result = operation ? co_await perform(operation, &request) : 0;
+    int result = co_await await_turn(connection, &connection->begun, turn);
+    connection->begun++;
+    coax_condition_broadcast(&connection->changed);
+    if (!result && operation) result = co_await perform(operation, &request);
     json_t *reply = request_finish(&request, result);
     expect_a_request(connection);
 
-    while (connection->answered != turn && co_await await_change(connection) == 0) continue;
+    co_await await_turn(connection, &connection->answered, turn);
     co_await write_line(connection, reply);
     connection->answered++;
     connection->bytes_in_progress -= size;

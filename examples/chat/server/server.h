@@ -81,11 +81,11 @@ struct connection {
     struct login login; /* if is_logged_in */
     int64_t delivered;  /* each of the user's messages up to this seq has been written or acked */
 
-    coax_condition changed;         /* in any of the following */
-    uint16_t started, answered;     /* counts of requests, which wrap */
-    uint32_t bytes_in_progress;     /* of those between the two */
-    bool is_logged_in;              /* but ask has_rights, which also looks at the clock */
-    bool is_behind, is_catching_up; /* see delivery.h */
+    coax_condition changed;            /* in any of the following */
+    uint16_t started, begun, answered; /* counts of requests, which wrap */
+    uint32_t bytes_in_progress;        /* of those started and not answered */
+    bool is_logged_in;                 /* but ask has_rights, which also looks at the clock */
+    bool is_behind, is_catching_up;    /* see delivery.h */
     bool has_missed;
     bool has_spoken; /* since the last heartbeat */
 };
