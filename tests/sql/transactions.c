@@ -148,3 +148,30 @@ TEST(server, a_deadlock_asks_for_a_retry) {
     }
     CHECK_EQ(-COAX_ESQL_RETRY, results[0] + results[1]);
 }
+
+TEST(all, what_follows_a_change_of_schema_still_rolls_back) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    co_await make_table(db);
+    coax_sql *transaction = co_await begin(db);
+    RUN(transaction, "ALTER TABLE t ADD c INTEGER");
+    RUN(transaction, "INSERT INTO t VALUES (1, 2, 3)");
+    co_await coax_sql_end(transaction);
+    CHECK_EQ(0, RUN(db, "SELECT count(*) FROM t"));
+}
+
+TEST(all, only_a_connection_of_ones_own_tells_the_last_key) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    RUN(db, "DROP TABLE IF EXISTS t");
+    RUN(db, pick("CREATE TABLE t (id INTEGER PRIMARY KEY, n INT)",
+                 "CREATE TABLE t (id SERIAL, n INT)", "CREATE TABLE t (id SERIAL, n INT)"));
+    const char *ask =
+        pick("SELECT last_insert_rowid()", "SELECT lastval()", "SELECT LAST_INSERT_ID()");
+    RUN(db, "INSERT INTO t (n) VALUES (0)");
+    CHECK_EQ(-EINVAL, co_await coax_sql_query(db, NULL, ask));
+    coax_sql *transaction = co_await begin(db);
+    co_defer co_await coax_sql_end(transaction);
+    RUN(transaction, "INSERT INTO t (n) VALUES (0)");
+    CHECK_EQ(2, RUN(transaction, ask));
+}

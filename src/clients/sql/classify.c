@@ -112,11 +112,18 @@ static bool sets_for_transaction(struct word first) {
            (matches(second, WORD("local")) || matches(second, WORD("transaction")));
 }
 
+static bool calls_for_last_key(struct word word) {
+    return word.start[word.size] == '(' &&
+           (matches(word, WORD("lastval")) || matches(word, WORD("currval")) ||
+            matches(word, WORD("last_insert_id")) || matches(word, WORD("last_insert_rowid")));
+}
+
 static enum sql_kind scan_later_words(struct word word, enum sql_kind kind) {
     while ((word = word_after(word)).size) {
         enum sql_kind found = look_up(word, later_words);
         /* SELECT ... INTO makes a table, which may be temporary. */
         if (kind == SQL_READ && matches(word, WORD("into"))) found = SQL_OTHER;
+        if (kind == SQL_READ && calls_for_last_key(word)) found = SQL_RECALL;
         if (found > kind) kind = found;
     }
     return kind;

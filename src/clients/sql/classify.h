@@ -14,7 +14,8 @@ enum sql_kind {
     SQL_SETTING,       /* has no use but to change the connection */
     SQL_CONTROL,       /* begins or ends a transaction */
     SQL_SCHEMA,        /* as SQL_OTHER, and may outdate prepared statements */
-    SQL_OTHER          /* may leave something behind */
+    SQL_OTHER,         /* may leave something behind */
+    SQL_RECALL         /* the same, and asks for the key that its connection generated last */
 };
 
 enum sql_kind coax__sql_classify(const char *text, coax_sql_dialect dialect);

@@ -41,6 +41,10 @@ static int examine(const coax_sql *db, struct sql_statement *statement, coax_sql
         return refuse(error, "25000",
                       "this statement changes only its own connection, which a pool does not keep "
                       "for it: use coax_sql_acquire or coax_sql_begin");
+    if (kind == SQL_RECALL && db->kind == SQL_POOL)
+        return refuse(error, "25000",
+                      "on a pool, the last key may be another task's: use the result's insert_id, "
+                      "RETURNING or a transaction");
     return kind;
 }
 

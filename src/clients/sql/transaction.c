@@ -23,12 +23,22 @@ static int check_available(const coax_sql *db, coax_sql_error *error) {
     return coax__sql_fail(error, -EBUSY, "HY010", "the connection is busy with %s", db->busy_with);
 }
 
+/* MySQL commits at a CREATE or ALTER. What follows must not commit by itself. */
+static co_async int begin_again_if_ended(coax_sql *db, coax_sql_error *error) {
+    struct sql_connection *connection = db->connection;
+    const struct sql_driver *driver = db->pool->driver;
+    if (!db->depth || !connection->is_changed || driver->in_transaction(connection->state))
+        return 0;
+    return co_await coax__sql_control(connection, driver->begin, error);
+}
+
 static co_async int ready_connection(coax_sql *db, coax_sql_error *error) {
     if (db->has_failed && !db->connection->is_broken)
         return coax__sql_fail(error, -COAX_ESQL, "25P02",
                               "an earlier statement failed, so the transaction can only roll back");
     bool keep_transaction = db->pool->driver->in_transaction(db->connection->state);
-    if (co_await coax__sql_settle(db->connection, keep_transaction || db->depth) == 0) return 0;
+    if (co_await coax__sql_settle(db->connection, keep_transaction || db->depth) == 0)
+        return co_await begin_again_if_ended(db, error);
     co_try coax_cancelled();
     return coax__sql_fail_lost(error);
 }
