@@ -67,8 +67,9 @@ void move_to_storage(struct lowering *l, struct symbol *symbol, const char *sour
         generate(l, "__auto_type $w = $s;\n", symbol, source ? source : model);
         return;
     }
-    generate_fact(l, symbol->storage == STORAGE_SLOT ? "slot" : "pooled",
-                  symbol->name ? symbol->name->text : "", NULL, model);
+    if (symbol->storage != STORAGE_NATIVE)
+        generate_fact(l, symbol->storage == STORAGE_SLOT ? "slot" : "pooled",
+                      symbol->name ? symbol->name->text : "", NULL, model);
     if (symbol->storage == STORAGE_SLOT && l->unit->options->keeps_locals) name_slot(l, symbol);
     if (symbol->storage == STORAGE_STABLE) {
         generate(l, "$s$w = coax__take$s(coax__cx, sizeof($s), __alignof__($s));\n",

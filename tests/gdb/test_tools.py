@@ -48,6 +48,12 @@ class Frames(Sandbox):
         self.write("b.c", "#include <coax.h>\nco_async int elsewhere(void *data) { return 0; }\n")
         self.assertIn("16  open_ended\n", self.coaxcc("--report-frames", "-c", "a.c", "b.c"))
 
+    def test_every_kind_of_declaration_can_be_measured(self):
+        tests = HERE.parent
+        for name in ("addresses", "declarations"):
+            self.assertIn("Worst case", self.coaxcc("--report-frames", "-fsyntax-only", "-w",
+                                                    f"-I{tests}", f"{tests}/language/{name}.c"))
+
     def test_the_warning(self):
         self.coaxcc("-Wasync-frame-larger-than=1016", "-Werror", "-c", "a.c")
         messages = self.refused("-Wasync-frame-larger-than=1015", "-Werror", "-c", "a.c")
