@@ -30,6 +30,7 @@ struct coax__host {
     bool is_parked; /* between turns, and none has been asked for */
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the context has whole cache lines */
 struct coax__loop {
     coax__context cx;
     coax__queue ready;

@@ -21,6 +21,21 @@ static bool is_assigned(const struct symbol *symbol) {
            (is_scalar(type) && type->kind != TYPE_BOOL && !type->is_atomic);
 }
 
+/* Frames are packed, and a leak checker sees only pointers that are aligned. */
+enum rank { POINTERS, RECORDS, NUMBERS };
+
+static enum rank rank_of(const struct symbol *symbol) {
+    if (symbol->storage == STORAGE_STABLE || symbol->type->kind == TYPE_POINTER) return POINTERS;
+    return is_arithmetic(symbol->type) ? NUMBERS : RECORDS;
+}
+
+static void declare_member(struct writer *w, const struct token *at, const struct symbol *symbol) {
+    const char *name = symbol->spelling;
+    if (is_assigned(symbol) || w->unit->options->for_debugger)
+        write_format(w, at, "__typeof__(%s) %s;\n", name, name);
+    else write_format(w, at, "char %s[sizeof %s];\n", name, name);
+}
+
 static void declare_frame(struct writer *w, const struct function *function,
                           const struct site *site) {
     const struct token *at = site->token;
@@ -30,12 +45,9 @@ static void declare_frame(struct writer *w, const struct function *function,
                  "{\nvolatile struct __attribute__((__packed__, __aligned__(8), __may_alias__)) "
                  "coax__frame_%u_%s {\nconst coax__site *coax__site;\n",
                  site->state, function->name->name->text);
-    for (size_t i = 0; i < site->saved.count; i++) {
-        const char *name = site->saved.items[i]->spelling;
-        if (is_assigned(site->saved.items[i]) || w->unit->options->for_debugger)
-            write_format(w, at, "__typeof__(%s) %s;\n", name, name);
-        else write_format(w, at, "char %s[sizeof %s];\n", name, name);
-    }
+    for (enum rank rank = POINTERS; rank <= NUMBERS; rank++)
+        for (size_t i = 0; i < site->saved.count; i++)
+            if (rank_of(site->saved.items[i]) == rank) declare_member(w, at, site->saved.items[i]);
     const char *name = function->name->name->text;
     const char *resume =
         is_async(function) ? arena_format(&w->unit->arena, "%s__coax_resume", name) : "0";
