@@ -173,6 +173,15 @@ static void finish_accept(struct coax__handle *listener, int descriptor, int err
     coax__on_accepted(listener, error ? error : descriptor);
 }
 
+/* A cancellation can overtake the news of a connection that the peer has already. */
+static int finish_connect(const struct coax__handle *stream, int error) {
+    if (error && error != -ECANCELED) return error;
+    int unconnected = update_context(stream->descriptor, SO_UPDATE_CONNECT_CONTEXT, NULL);
+    if (!error) return unconnected;
+    struct coax__address peer = COAX__ADDRESS_TO_FILL;
+    return unconnected || getpeername(stream->descriptor, &peer.any, &peer.size) ? error : 0;
+}
+
 static void deliver(struct iocp *self, struct operation *operation) {
     struct operation ended = *operation;
     struct coax__handle *handle = ended.handle;
@@ -191,8 +200,7 @@ static void deliver(struct iocp *self, struct operation *operation) {
     } else if (ended.kind == ACCEPTING) {
         finish_accept(handle, ended.accepted, error);
     } else {
-        *ended.connect_result =
-            error ? error : update_context(handle->descriptor, SO_UPDATE_CONNECT_CONTEXT, NULL);
+        *ended.connect_result = finish_connect(handle, error);
         coax_wake_all(&handle->waiters, 0);
     }
 }

@@ -116,11 +116,55 @@ static co_async void listener_closed_over_a_queued_accept(void) {
     check_no_packet_is_left(20);
 }
 
+static co_async void connects_and_is_cancelled_at_once(void) {
+    coax_address address;
+    coax_listener *listener = listening("127.0.0.1:0", &address);
+    for (int round = 0; round < ROUNDS; round++) {
+        struct pair pair;
+        int result = 1;
+        co_scope {
+            coax__this_loop()->cx.fuel = 100; /* so that the call gets as far as the system */
+            result = co_spawn coax_connect(&pair.near, address.text);
+            coax_cancel(co_this_scope);
+        }
+        /* Under Wine, a handshake on loopback is over before ConnectEx returns. */
+        CHECK_EQ(0, result);
+        CHECK_EQ(0, co_await coax_accept(listener, &pair.far));
+        co_await say(pair.near, "x");
+        co_await hear(pair.far, "x");
+        co_await close_pair(pair);
+    }
+    coax_listener_close(listener);
+}
+
+/* The backlog is full, so the handshake cannot end. */
+static co_async void stalled_connect_is_cancelled(void) {
+    struct sockaddr_in place = {.sin_family = AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    SOCKET server = socket(AF_INET, SOCK_STREAM, 0);
+    CHECK_EQ(0, bind(server, (struct sockaddr *)&place, sizeof place));
+    CHECK_EQ(0, listen(server, 1));
+    CHECK_EQ(0, getsockname(server, (struct sockaddr *)&place, &(int){sizeof place}));
+    char address[32];
+    sprintf(address, "127.0.0.1:%d", ntohs(place.sin_port));
+    int result = 0;
+    for (int tries = 0; !result; tries++) {
+        CHECK(tries < 20);
+        coax_stream *stream;
+        co_timeout (100 * MS) { result = co_await coax_connect(&stream, address); }
+        co_await coax_close(stream);
+    }
+    CHECK_EQ(-ETIMEDOUT, result);
+    closesocket(server);
+    check_no_packet_is_left(20);
+}
+
 int main(void) {
     for (enum moment moment = 0; moment < MOMENTS; moment++) {
         RUN(at(moment, true));
         RUN(at(moment, false));
     }
     RUN(against_another_thread());
+    RUN(connects_and_is_cancelled_at_once());
+    RUN(stalled_connect_is_cancelled());
     RUN(listener_closed_over_a_queued_accept());
 }

@@ -18,7 +18,7 @@
 
 /* Sockets. Handles are multiples of 4, and the lowest free one is used first. */
 static inline int count_descriptors(void) {
-    enum { HANDLES_MAX = 1024 };
+    enum { HANDLES_MAX = 512 };
     int count = 0;
     for (SOCKET handle = 4; handle <= 4 * HANDLES_MAX; handle += 4)
         count += !getsockopt(handle, SOL_SOCKET, SO_TYPE, (char *)&(int){0}, &(int){sizeof(int)});
