@@ -8,10 +8,8 @@
 #include <coax/errors/tls.h>
 #include <coax/keywords.h>
 
-#include <errno.h>
-
-/* The one value that coax returns and POSIX does not require. The number is Winsock's. */
-#ifndef ESHUTDOWN
+/* The one value that coax returns and <errno.h> lacks there. The number is Winsock's. */
+#if defined(_WIN32) && !defined(ESHUTDOWN)
 #define ESHUTDOWN 10058
 #endif
 

@@ -3,6 +3,7 @@
 
 #include <process.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 static coax_address address;
 static coax_stream *left_open;
@@ -32,6 +33,15 @@ static co_async void receive_all(coax_listener *listener) {
     co_await coax_close(peer);
 }
 
+static co_async void receive_from_child(coax_listener *listener, const char *program,
+                                        const char *sending_loop) {
+    intptr_t child = _spawnl(_P_NOWAIT, program, "endings", address.text, sending_loop, NULL);
+    co_await receive_all(listener);
+    int status;
+    CHECK_EQ(child, _cwait(&status, child, _WAIT_CHILD));
+    CHECK_EQ(0, status);
+}
+
 static co_async void each_ending(const char *program) {
     coax_listener *listener = listening("127.0.0.1:0", &address);
 
@@ -44,16 +54,31 @@ static co_async void each_ending(const char *program) {
     co_await receive_all(listener);
     CHECK_EQ(WAIT_OBJECT_0, WaitForSingleObject(native_thread, INFINITE));
 
-    intptr_t child = _spawnl(_P_NOWAIT, program, "endings", address.text, NULL);
-    co_await receive_all(listener);
-    int status;
-    CHECK_EQ(child, _cwait(&status, child, _WAIT_CHILD));
-    CHECK_EQ(0, status);
+    co_await receive_from_child(listener, program, "main");
+    co_await receive_from_child(listener, program, "other");
     coax_listener_close(listener);
+}
+
+static atomic_bool has_sent;
+
+static co_async void send_and_stay(void) {
+    co_await send_and_leave();
+    has_sent = true;
+    co_await coax_sleep(60 * COAX_SECOND);
+}
+
+static void exit_under_another_loop(void) {
+    coax_loops *loops;
+    CHECK_EQ(0, coax_loops_start(&loops, 1));
+    CHECK_EQ(0, coax_post(loops, 0, co_task(send_and_stay())));
+    while (!has_sent) Sleep(1);
+    exit(0);
 }
 
 int main(int argc, char **argv) {
     pattern();
-    if (argc > 1) snprintf(address.text, sizeof address.text, "%s", argv[1]);
-    return coax_run(argc > 1 ? co_task(send_and_leave()) : co_task(each_ending(argv[0])));
+    if (argc < 3) return coax_run(co_task(each_ending(argv[0])));
+    snprintf(address.text, sizeof address.text, "%s", argv[1]);
+    if (strcmp(argv[2], "other") == 0) exit_under_another_loop();
+    return coax_run(co_task(send_and_leave()));
 }
