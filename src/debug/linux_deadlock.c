@@ -14,18 +14,21 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { TASKS_GLANCED_AT = 8, FIRST_PAUSE_NS = 50000000, PAUSE_MAX_NS = 1600000000 };
+enum { TEXT_SIZE = 128 };
 
 struct look {
     uint64_t standstills; /* their sum, which any new one changes */
     size_t loops;
-    bool all_stand_still, hope_for_threads, include_main;
+    bool all_stand_still;
 };
 
 static struct look look_at_loops(void) {
@@ -40,8 +43,6 @@ static struct look look_at_loops(void) {
         look.all_stand_still &= is_quiet && standstill;
         look.standstills += standstill;
         look.loops++;
-        look.hope_for_threads |= other->hopes_for_threads;
-        look.include_main |= standstill && other->runs_main;
     }
     coax__end_reading_loops();
     return look;
@@ -55,16 +56,31 @@ static bool stands_still(int thread) {
     return found;
 }
 
+/* The start of a file in the thread's folder under /proc, or "". */
+static char *read_about(DIR *threads, int thread, const char *name, char text[TEXT_SIZE]) {
+    (void)snprintf(text, TEXT_SIZE, "%d/%s", thread, name);
+    int file = openat(dirfd(threads), text, O_RDONLY | O_CLOEXEC);
+    ptrdiff_t size = file < 0 ? 0 : read(file, text, TEXT_SIZE - 1);
+    if (file >= 0) close(file);
+    text[size < 0 ? 0 : size] = '\0';
+    return text;
+}
+
 /* io_uring's workers are listed as threads of the process. */
 static bool is_the_kernels(DIR *threads, int thread) {
-    char path[32];
-    char name[sizeof "iou-" - 1] = "";
-    (void)snprintf(path, sizeof path, "%d/comm", thread);
-    int file = openat(dirfd(threads), path, O_RDONLY | O_CLOEXEC);
-    if (file < 0) return false;
-    bool has_name = read(file, name, sizeof name) == sizeof name;
-    close(file);
-    return has_name && memcmp(name, "iou-", sizeof name) == 0;
+    char name[TEXT_SIZE];
+    return strncmp(read_about(threads, thread, "comm", name), "iou-", strlen("iou-")) == 0;
+}
+
+/* pthread_join waits, with no time limit, on a shared futex that holds the other's number. */
+static bool joins_a_standstill(DIR *threads, int thread) {
+    enum { NUMBER, ADDRESS, OPERATION, VALUE, TIME_LIMIT, FIELDS };
+    char text[TEXT_SIZE];
+    char *next = read_about(threads, thread, "syscall", text);
+    unsigned long call[FIELDS];
+    for (size_t i = 0; i < FIELDS; i++) call[i] = strtoul(next, &next, 0);
+    return call[NUMBER] == SYS_futex && !(call[OPERATION] & FUTEX_PRIVATE_FLAG) &&
+           !call[TIME_LIMIT] && stands_still((int)call[VALUE]);
 }
 
 static bool has_plain_threads(void) {
@@ -74,7 +90,7 @@ static bool has_plain_threads(void) {
     for (const struct dirent *entry; !found && (entry = readdir(threads));) {
         int thread = (int)strtol(entry->d_name, NULL, 10);
         found = thread && !stands_still(thread) && !coax__is_own_thread(thread) &&
-                !is_the_kernels(threads, thread);
+                !is_the_kernels(threads, thread) && !joins_a_standstill(threads, thread);
     }
     closedir(threads);
     return found;
@@ -92,11 +108,10 @@ static bool handles_signals(void) {
     return false;
 }
 
-/* With a plain main, the program's life may be in its other threads, whatever its tasks do. */
+/* Whatever the tasks wait for, a plain thread may yet cancel them. */
 static bool is_deadlocked(void) {
     struct look first = look_at_loops();
-    if (!first.all_stand_still) return false;
-    if ((first.hope_for_threads || !first.include_main) && has_plain_threads()) return false;
+    if (!first.all_stand_still || has_plain_threads()) return false;
     struct look second = look_at_loops();
     return second.all_stand_still && second.standstills == first.standstills &&
            second.loops == first.loops;
@@ -126,12 +141,10 @@ void coax__sleep_unless_deadlocked(struct coax__loop *loop) {
     static _Atomic uint64_t standstills;
     struct coax__watched *self = &coax__this_thread;
     /* The glance spares a busy server a timer in the kernel for each sleep. */
-    if (coax__greatest_hope(loop, TASKS_GLANCED_AT) != COAX__HOPE_OUTSIDE) {
+    if (!coax__has_outside_hope(loop, TASKS_GLANCED_AT)) {
         if (!sleep_for(loop, FIRST_PAUSE_NS)) return;
-        enum coax__hope hope = coax__greatest_hope(loop, SIZE_MAX);
         bool sleeps_for_ever = coax__has_timers(&loop->timers);
-        if (hope != COAX__HOPE_OUTSIDE && !(sleeps_for_ever && handles_signals())) {
-            self->hopes_for_threads = sleeps_for_ever || hope == COAX__HOPE_IN_THREADS;
+        if (!coax__has_outside_hope(loop, SIZE_MAX) && !(sleeps_for_ever && handles_signals())) {
             self->standstill = ++standstills;
             int64_t pause = FIRST_PAUSE_NS;
             do {

@@ -27,6 +27,14 @@ struct coax__watched *coax__begin_reading_loops(void) {
 
 void coax__end_reading_loops(void) { readers--; }
 
+int coax__thread_of(const struct coax__loop *loop) {
+    int thread = 0;
+    for (const struct coax__watched *each = coax__begin_reading_loops(); each; each = each->next)
+        if (each->loop == loop) thread = each->thread;
+    coax__end_reading_loops();
+    return thread;
+}
+
 /* The loops of the threads that a fork left behind, kept so that they are not taken for leaks. */
 static struct orphan {
     struct orphan *next;
@@ -91,10 +99,7 @@ void coax__on_loop_end(struct coax__loop *loop) {
     self->loop = NULL;
 }
 
-void coax__on_main(void) {
-    coax__this_thread.runs_main = true;
-    coax_print_tasks_on(SIGQUIT);
-}
+void coax__on_main(void) { coax_print_tasks_on(SIGQUIT); }
 
 void coax__on_pause(void) {
     coax__this_thread.step_began = 0;

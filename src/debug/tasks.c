@@ -1,10 +1,14 @@
+#define _GNU_SOURCE
 #include "debug/tasks.h"
 
 #include "runtime/waiting.h"
 
 #include <coax/await.h>
+#include <coax/channel.h>
 
 #include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 static bool visit_waits(const coax__link *waits, struct coax__visitor *visitor) {
     for (const coax__link *link = waits->next; link != waits; link = link->next) {
@@ -63,11 +67,9 @@ static const struct {
     struct coax__wait wait;
 } known_waits[] = {
 #define OUTSIDE(what, detail)                                                                      \
-    { what, COAX__HOPE_OUTSIDE, detail }
-#define ON_THREADS(what)                                                                           \
-    { what, COAX__HOPE_IN_THREADS, COAX__NO_DETAIL }
+    { what, true, detail }
 #define ON_TASKS(what, detail)                                                                     \
-    { what, COAX__HOPE_IN_TASKS, detail }
+    { what, false, detail }
     {NULL, "io/input.c", OUTSIDE("input on descriptor", COAX__ON_DESCRIPTOR)},
     {NULL, "io/views.c", OUTSIDE("input on descriptor", COAX__ON_DESCRIPTOR)},
     {"coax_watch_wait", NULL, OUTSIDE("events on descriptor", COAX__ON_DESCRIPTOR)},
@@ -76,13 +78,15 @@ static const struct {
     {"coax__take_turn", NULL, ON_TASKS("its turn to write", COAX__NO_DETAIL)},
     {"coax_condition_wait", NULL, ON_TASKS("the condition at", COAX__AT_ADDRESS)},
     {"coax__wait_for_cases", NULL, ON_TASKS("a channel", COAX__NO_DETAIL)},
-    {"coax__wait_across_threads", NULL, ON_THREADS("a shared channel")},
-    {"coax__take_posts", NULL, ON_THREADS("a post")},
-    {"coax_run_on", NULL, ON_THREADS("a task on another loop")},
-    {"coax_loops_stop", NULL, ON_THREADS("other loops to stop")},
+    {"coax__wait_across_threads", NULL, ON_TASKS("a shared channel", COAX__NO_DETAIL)},
+    {"coax__take_posts", NULL, ON_TASKS("a post", COAX__NO_DETAIL)},
+    {"coax_run_on", NULL, ON_TASKS("a task on another loop", COAX__NO_DETAIL)},
+    {"coax_loops_stop", NULL, ON_TASKS("other loops to stop", COAX__NO_DETAIL)},
     {"coax__await_idle", NULL, ON_TASKS("posts to end", COAX__NO_DETAIL)},
     {NULL, "debug/memory_pair.c", ON_TASKS("a stream in memory", COAX__NO_DETAIL)},
 };
+
+const struct coax__wait coax__wait_in_list = ON_TASKS("the wait list at", COAX__AT_ADDRESS);
 
 static const struct coax__wait *wait_by_mark(const void *mark) {
     static const struct coax__wait event = ON_TASKS("the event at", COAX__AT_ADDRESS);
@@ -104,7 +108,6 @@ const struct coax__wait *coax__wait_of(const coax__strand *task) {
     static const struct coax__wait offload = OUTSIDE("its co_offload block", COAX__NO_DETAIL);
     static const struct coax__wait waker = OUTSIDE("a waker", COAX__NO_DETAIL);
     static const struct coax__wait io = OUTSIDE("I/O", COAX__NO_DETAIL);
-    static const struct coax__wait list = ON_TASKS("a channel or wait list at", COAX__AT_ADDRESS);
     if (coax__offload_site(task)) return &offload;
     const struct coax__wait *marked = wait_by_mark(task->node.u.data);
     if (marked) return marked;
@@ -115,13 +118,42 @@ const struct coax__wait *coax__wait_of(const coax__strand *task) {
                                 : strcmp(site->function->name, known_waits[i].function) == 0)
             return &known_waits[i].wait;
     if (!task->node.link.prev) return &waker;
-    return is_plain_waiter(site) ? &list : &io;
+    return is_plain_waiter(site) ? &coax__wait_in_list : &io;
+}
+
+/* A channel's waits are the hottest, and record nothing. So the memory round the list is looked at,
+ * by way of the kernel since it may be anybody's. */
+static bool is_channel(const struct coax__loop *loop, intptr_t address) {
+    coax__channel copy;
+    struct iovec to = {&copy, sizeof copy};
+    struct iovec from = {(void *)address, sizeof copy};
+    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == sizeof copy &&
+           copy.owner == &loop->cx && !copy.shared && copy.count <= copy.capacity &&
+           copy.senders.cases.next && copy.receivers.cases.next && copy.close_cases.next &&
+           copy.boxes.next;
+}
+
+const struct coax__wait *coax__wait_in_channel(const struct coax__loop *loop, intptr_t *list) {
+    static const struct {
+        intptr_t offset;
+        struct coax__wait wait;
+    } lines[] = {
+        {offsetof(coax__channel, senders), ON_TASKS("room in the channel at", COAX__AT_ADDRESS)},
+        {offsetof(coax__channel, receivers),
+         ON_TASKS("an item from the channel at", COAX__AT_ADDRESS)},
+    };
+    for (size_t i = 0; i < sizeof lines / sizeof *lines; i++) {
+        if (!is_channel(loop, *list - lines[i].offset)) continue;
+        *list -= lines[i].offset;
+        return &lines[i].wait;
+    }
+    return NULL;
 }
 
 struct search {
     struct coax__visitor visitor;
     size_t tasks_left;
-    enum coax__hope hope;
+    bool has_hope;
 };
 
 static bool weigh(struct coax__visitor *visitor, const coax__strand *task, enum coax__state state) {
@@ -129,19 +161,18 @@ static bool weigh(struct coax__visitor *visitor, const coax__strand *task, enum 
     static _Thread_local const coax__site *hopeful_site;
     struct search *search = (struct search *)visitor;
     if (state == COAX__JOINING) return --search->tasks_left;
-    enum coax__hope hope = COAX__HOPE_OUTSIDE;
+    search->has_hope = true;
     if (state == COAX__WAITING && coax__site_of(task->frame) != hopeful_site) {
         const struct coax__wait *wait = coax__wait_of(task);
-        hope = wait->hope;
+        search->has_hope = wait->has_outside_hope;
         if (wait->detail == COAX__ON_DESCRIPTOR) hopeful_site = coax__site_of(task->frame);
     }
-    if (hope > search->hope) search->hope = hope;
-    return hope != COAX__HOPE_OUTSIDE && --search->tasks_left;
+    return !search->has_hope && --search->tasks_left;
 }
 
-enum coax__hope coax__greatest_hope(const struct coax__loop *loop, size_t tasks_max) {
-    if (loop->offloads) return COAX__HOPE_OUTSIDE;
-    struct search search = {{.task = weigh}, tasks_max, COAX__HOPE_IN_TASKS};
+bool coax__has_outside_hope(const struct coax__loop *loop, size_t tasks_max) {
+    if (loop->offloads) return true;
+    struct search search = {{.task = weigh}, tasks_max, false};
     coax__visit_tasks(loop, &search.visitor);
-    return search.hope;
+    return search.has_hope;
 }

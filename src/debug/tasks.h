@@ -16,16 +16,9 @@ struct coax__visitor {
 /* Visits every scope, and every task that is not running. Returns whether it got to the end. */
 bool coax__visit_tasks(const struct coax__loop *loop, struct coax__visitor *visitor);
 
-/* Who could end a wait. */
-enum coax__hope {
-    COAX__HOPE_IN_TASKS,   /* only a task of the same loop */
-    COAX__HOPE_IN_THREADS, /* another thread, or one of its tasks */
-    COAX__HOPE_OUTSIDE,    /* the kernel, or whoever has a waker */
-};
-
 struct coax__wait {
-    const char *what; /* such as "a mutex" */
-    enum coax__hope hope;
+    const char *what;      /* such as "a mutex" */
+    bool has_outside_hope; /* the kernel may end it, or whoever has a waker */
     enum { COAX__NO_DETAIL, COAX__AT_ADDRESS, COAX__ON_DESCRIPTOR, COAX__UNTIL_DUE } detail;
 };
 
@@ -33,12 +26,17 @@ struct coax__wait {
  */
 const struct coax__wait *coax__wait_of(const coax__strand *task);
 
+/* For a wait that coax__wait_of knows only as one in a list: that of a channel's sender or receiver
+ * if the list is a channel's, whose address it then gives. Otherwise NULL. */
+const struct coax__wait *coax__wait_in_channel(const struct coax__loop *loop, intptr_t *list);
+extern const struct coax__wait coax__wait_in_list;
+
 /* The site of the co_offload block that a waiting task is in, or NULL. */
 static inline const coax__site *coax__offload_site(const coax__strand *task) {
     return task->node.link.prev ? NULL : (const coax__site *)task->node.link.next;
 }
 
-/* The greatest hope among the first so many tasks. A ready one counts as COAX__HOPE_OUTSIDE. */
-enum coax__hope coax__greatest_hope(const struct coax__loop *loop, size_t tasks_max);
+/* Whether one of the first so many tasks has such a wait, or is ready. */
+bool coax__has_outside_hope(const struct coax__loop *loop, size_t tasks_max);
 
 #endif

@@ -39,7 +39,7 @@ void coax_advance_clock(int64_t ns) {
 /* Work on other threads takes real time. What else is outside gets a moment to come. */
 static int64_t real_wait_before(const struct coax__loop *loop, int64_t distance) {
     if (loop->offloads || loop->children_away) return distance;
-    if (coax__greatest_hope(loop, TASKS_GLANCED_AT) != COAX__HOPE_OUTSIDE) return 0;
+    if (!coax__has_outside_hope(loop, TASKS_GLANCED_AT)) return 0;
     return distance / SPEED_WITH_IO < GRACE_MAX_NS ? distance / SPEED_WITH_IO + 1 : GRACE_MAX_NS;
 }
 

@@ -3,7 +3,9 @@
 #include "debug/tree.h"
 
 #include "backend/backend.h"
+#include "debug/watched.h"
 #include "platform/threads.h"
+#include "thread/migrant.h"
 
 #include <string.h>
 
@@ -19,6 +21,7 @@ struct coax__record {
 
 struct coax__group {
     const struct coax__record *first;
+    const struct coax__loop *home; /* of stolen children */
     uint64_t likeness;
     uint32_t parent, first_child, last_child, next;
     size_t count, name_count, detail_count;
@@ -73,11 +76,15 @@ static bool add_running_owner(struct coax__visitor *visitor, const coax_scope *s
     return true;
 }
 
+static const coax_scope *scope_of(const struct coax__tree *tree,
+                                  const struct coax__record *record) {
+    if (record->state != COAX__RUNNING) return record->task->scope;
+    return record->list ? COAX__CONTAINER(record->list, coax_scope, in_parent)
+                        : tree->loop->cx.scope;
+}
+
 static uint32_t find_parent(const struct coax__tree *tree, const struct coax__record *record) {
-    const coax_scope *scope = record->task->scope;
-    if (record->state == COAX__RUNNING)
-        scope = record->list ? COAX__CONTAINER(record->list, coax_scope, in_parent)
-                             : tree->loop->cx.scope;
+    const coax_scope *scope = scope_of(tree, record);
     const coax__strand *owner =
         scope ? coax__scope_owner(coax__spawn_scope(record->task, scope)) : NULL;
     return owner && owner != record->task ? *slot_of(tree, owner) : 0;
@@ -103,7 +110,7 @@ static const coax__link *list_of(const struct coax__tree *tree, struct coax__rec
 
 static const struct coax__wait *wait_of(const struct coax__tree *tree,
                                         struct coax__record *record) {
-    static const struct coax__wait timer = {"a timer", COAX__HOPE_OUTSIDE, COAX__UNTIL_DUE};
+    static const struct coax__wait timer = {"a timer", true, COAX__UNTIL_DUE};
     if (record->state != COAX__WAITING) return NULL;
     bool sleeps = record->task->node.link.prev && is_in_wheel(tree, list_of(tree, record));
     return sleeps ? &timer : coax__wait_of(record->task);
@@ -156,10 +163,21 @@ static void sample(struct coax__tree *tree, struct coax__group *group,
     else sample_detail(group, COAX__CONTAINER(list, struct coax__handle, waiters)->descriptor);
 }
 
+/* For a task with no parent here: the loop that it was stolen from, or NULL. */
+static const struct coax__loop *home_of(const struct coax__tree *tree,
+                                        const struct coax__record *record) {
+    const coax_scope *root = scope_of(tree, record);
+    while (root && root->parent) root = root->parent;
+    if (!root || root->kind != COAX__GUEST_SCOPE) return NULL;
+    return ((const struct coax__guest *)root)->migrant->home;
+}
+
 static void join_group(struct coax__tree *tree, struct coax__record *record) {
     uint32_t parent = tree->records[record->parent].group;
     record->wait = wait_of(tree, record);
-    uint64_t likeness = mix(likeness_of(record, parent), (uintptr_t)record->wait);
+    const struct coax__loop *home = parent ? NULL : home_of(tree, record);
+    uint64_t likeness =
+        mix(mix(likeness_of(record, parent), (uintptr_t)record->wait), (uintptr_t)home);
     uint32_t *slot;
     for (uint64_t at = likeness;; at++) {
         slot = &tree->by_likeness[at % (2 * tree->capacity)];
@@ -167,8 +185,11 @@ static void join_group(struct coax__tree *tree, struct coax__record *record) {
     }
     if (!*slot) {
         *slot = (uint32_t)++tree->group_count;
-        tree->groups[*slot] = (struct coax__group){
-            .first = record, .likeness = likeness, .parent = parent, .soonest = COAX_NEVER};
+        tree->groups[*slot] = (struct coax__group){.first = record,
+                                                   .home = home,
+                                                   .likeness = likeness,
+                                                   .parent = parent,
+                                                   .soonest = COAX_NEVER};
         struct coax__group *above = &tree->groups[parent];
         *(above->last_child ? &tree->groups[above->last_child].next : &above->first_child) = *slot;
         above->last_child = *slot;
@@ -197,8 +218,13 @@ static void print_due(struct coax__text *text, int64_t due) {
     coax__print_duration(text, due - coax_now());
 }
 
-static void print_wait(struct coax__text *text, const struct coax__group *group) {
+static void print_wait(const struct coax__tree *tree, struct coax__text *text,
+                       struct coax__group *group) {
     const struct coax__wait *wait = group->first->wait;
+    for (size_t i = 0; group->first->wait == &coax__wait_in_list && i < group->detail_count; i++) {
+        const struct coax__wait *in_channel = coax__wait_in_channel(tree->loop, &group->details[i]);
+        if (in_channel) wait = in_channel;
+    }
     coax__print(text, "waiting for %s", wait->what);
     for (size_t i = 0; i < group->detail_count; i++) {
         coax__print(text, i ? ", " : " ");
@@ -226,7 +252,8 @@ void coax__print_label(struct coax__text *text, const char *frame) {
     if (coax__task_name(frame)) print_name(text, coax__task_name(frame));
 }
 
-static void print_group(struct coax__text *text, const struct coax__group *group, size_t depth) {
+static void print_group(const struct coax__tree *tree, struct coax__text *text,
+                        struct coax__group *group, size_t depth) {
     char spaces[(DEPTH_SHOWN_MAX + 1) * INDENT + 1] = "";
     const char *indent = memset(spaces, ' ', depth * INDENT + INDENT);
     const struct coax__record *first = group->first;
@@ -244,20 +271,21 @@ static void print_group(struct coax__text *text, const struct coax__group *group
         else print_name(text, group->names[i]);
     }
     coax__print(text, ": ");
-    if (first->state == COAX__WAITING) print_wait(text, group);
+    if (first->state == COAX__WAITING) print_wait(tree, text, group);
     else if (first->state == COAX__JOINING) coax__print(text, "waiting for children");
     else coax__print(text, first->state == COAX__READY ? "ready" : "running, last resumed");
     coax__print(text, "\n");
     if (offload) coax__print_site(text, indent, "in", offload);
     coax__print_frames(text, indent, frame);
+    if (group->home) coax__print(text, "%son thread %d\n", indent, coax__thread_of(group->home));
 }
 
 static void print_groups(const struct coax__tree *tree, struct coax__text *text) {
-    const struct coax__group *groups = tree->groups;
+    struct coax__group *groups = tree->groups;
     size_t depth = 0;
     size_t hidden = 0;
     for (uint32_t index = groups[0].first_child; index;) {
-        if (depth < DEPTH_SHOWN_MAX) print_group(text, &groups[index], depth);
+        if (depth < DEPTH_SHOWN_MAX) print_group(tree, text, &groups[index], depth);
         else hidden += groups[index].count;
         if (groups[index].first_child) {
             index = groups[index].first_child;

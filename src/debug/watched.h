@@ -13,7 +13,6 @@ struct coax__watched {
     struct coax__watched *_Atomic next;
     struct coax__loop *loop;
     int thread; /* the kernel's number */
-    bool runs_main;
 
     /* For the tree */
     struct coax__message request;
@@ -23,7 +22,6 @@ struct coax__watched {
     /* For deadlocks. Nonzero while none of its tasks can go on without another thread's help, and
      * different for each such time. */
     _Atomic uint64_t standstill;
-    atomic_bool hopes_for_threads;
 
     /* For the watchdog */
     _Atomic int64_t step_began, step_blamed; /* 0 between steps */
@@ -36,6 +34,9 @@ extern struct coax__watched *_Atomic coax__watched_loops;
 /* Rule 1. The first returns the list. */
 struct coax__watched *coax__begin_reading_loops(void);
 void coax__end_reading_loops(void);
+
+/* The kernel's number for the loop's thread, or 0. */
+int coax__thread_of(const struct coax__loop *loop);
 
 /* linux_survey.c */
 

@@ -25,11 +25,12 @@ class Inspection(unittest.TestCase):
         cls.addClassCleanup(top.cleanup)
         cls.folder = Path(top.name)
         cls.program = cls.folder / "stuck"
-        subprocess.run([COAXCC, "-O2", SOURCE, "-o", cls.program], check=True)
+        for source in SOURCE, SOURCE.with_name("plain.c"):
+            subprocess.run([COAXCC, "-O2", source, "-o", cls.folder / source.stem], check=True)
 
-    def finish(self, mode, **environment):
-        return subprocess.run([self.program, mode], capture_output=True, text=True, timeout=60,
-                              env=os.environ | environment)
+    def finish(self, mode, program="stuck", **environment):
+        return subprocess.run([self.folder / program, mode], capture_output=True, text=True,
+                              timeout=60, env=os.environ | environment)
 
     def look_into(self, mode, awaited, number=signal.SIGQUIT):
         """Returns what the program has said by then, and requires it to go on to a good end."""
@@ -56,7 +57,7 @@ class Inspection(unittest.TestCase):
         for pattern in [r'\n {6}100000 tasks connection "client 0" .*: waiting for a timer',
                         r"\n {10}100000 tasks helper: waiting for the event at 0x",
                         r"task acceptor: waiting for a connection on descriptor \d+\n",
-                        r"task receiver: waiting for a channel",
+                        r"task receiver: waiting for an item from the channel at 0x",
                         r"task offloader: waiting for its co_offload block",
                         r"task stepped:", r"task detached:", r"due never",
                         r"and 9999 more frames"]:
@@ -85,12 +86,36 @@ class Inspection(unittest.TestCase):
         self.assertRegex(done.stderr, r"task receiver: waiting for a shared channel")
         counts = [line.split()[0] for line in done.stderr.splitlines() if " stolen:" in line]
         self.assertEqual(8, sum(1 if c == "task" else int(c) for c in counts), done.stderr)
+        trees = done.stderr.split("coax: tasks of thread ")
+        home = next(tree for tree in trees if "task main" in tree).split()[0]
+        for tree in trees:
+            if " stolen:" in tree and "task main" not in tree:
+                self.assertIn(f"{line_of('co_spawn stolen')}\n    on thread {home}\n", tree)
+
+    def test_channels_are_told_from_wait_lists(self):
+        done = self.finish("channels")
+        waits = "an item from the channel", "room in the channel", "the wait list"
+        for wait, address in zip(waits, done.stdout.split(), strict=True):
+            self.assertIn(f"waiting for {wait} at {address}\n", done.stderr)
+
+    def test_deadlock_of_a_thread_that_main_joins(self):
+        done = self.finish("joined", "plain")
+        self.assertEqual(1, done.returncode)
+        self.assertRegex(done.stderr, r"(?s)deadlock.*task waiter: waiting for the event")
+
+    def test_no_alarm_when_stepped_by_hand_or_by_another_loop(self):
+        for mode in "stepped", "hosted":
+            path = self.folder / f"{mode}.json"
+            done = self.finish(mode, "plain", COAX_TRACE=str(path))
+            self.assertEqual((0, ""), (done.returncode, done.stderr), mode)
+            events = json.loads(path.read_bytes())["traceEvents"]
+            self.assertEqual("waiter", events[-1]["name"], mode)
 
     def test_deadlock_once_the_last_plain_thread_has_left(self):
         self.assertIn("deadlock", self.finish("leaver").stderr)
 
     def test_no_alarm_while_a_thread_or_a_signal_may_wake(self):
-        for mode in "sender", "alarm":
+        for mode in "sender", "canceller", "alarm":
             done = self.finish(mode)
             self.assertEqual((0, ""), (done.returncode, done.stderr), mode)
 

@@ -159,6 +159,35 @@ static co_async int await_thread(void *(*run)(void *data)) {
     return pthread_join(thread, NULL);
 }
 
+static void *cancel_late(void *scope) {
+    usleep(300000);
+    coax_cancel(scope);
+    return NULL;
+}
+
+static co_async int await_cancellation(void) {
+    pthread_t thread;
+    co_scope {
+        pthread_create(&thread, NULL, cancel_late, co_this_scope);
+        co_await helper();
+        pthread_join(thread, NULL);
+    }
+    return 0;
+}
+
+static co_async int channels(void) {
+    static coax_waitlist list;
+    coax_channel(int) empty = coax_channel_new(int, 1);
+    coax_channel(int) full = coax_channel_new(int, 0);
+    printf("%p %p %p", (void *)empty, (void *)full, (void *)&list);
+    co_scope {
+        co_spawn receiver(empty);
+        co_spawn coax_channel_send(full, 1);
+        co_await coax_wait(&list, NULL);
+    }
+    return 0;
+}
+
 /* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): coax_wake is made for handlers */
 static void wake(int number) { coax_wake(waker, number - SIGALRM); }
 
@@ -186,6 +215,8 @@ co_async int main(int argc, char **argv) {
     if (!strcmp(mode, "threads")) return co_await threads();
     if (!strcmp(mode, "sender")) return co_await await_thread(send_late);
     if (!strcmp(mode, "leaver")) return co_await await_thread(leave_late);
+    if (!strcmp(mode, "canceller")) return co_await await_cancellation();
+    if (!strcmp(mode, "channels")) return co_await channels();
     if (!strcmp(mode, "alarm")) return co_await coax_await(set_alarm, NULL, NULL);
     co_scope { co_spawn oddly_named(); }
 }
