@@ -2,6 +2,7 @@
  * before or after the nth poll, so each wait is hit both while it waits and once it has been woken.
  * A further pass makes the operation yield at every checkpoint, to hit those as well. */
 #include "debug/watched.h"
+#include "runtime/hooks.h"
 #include "runtime/scheduler.h"
 
 #include <coax.h>
@@ -16,7 +17,7 @@ static bool cancels_now(coax_sweep *sweep, int moment, coax_scope *scope) {
 
 static void wait_for_news(struct coax__loop *loop) {
     int64_t deadline = loop->ready.head ? 0 : coax__next_expiry(&loop->timers);
-    if (!deadline || deadline == COAX_NEVER || !coax__skip_time(loop))
+    if (!deadline || deadline == COAX_NEVER || !(COAX__CAN_DEBUG && coax__skip_time(loop)))
         coax__wait_for_message(loop, deadline);
     coax__poll(loop);
 }

@@ -40,7 +40,7 @@ def under_qemu(triple: str, emulator: str, folders: str, left_out: str = "") -> 
 # These are about what docs/windows.md lists as missing, or about Linux itself.
 NOT_ON_WINDOWS = """
     io/backend-choice io/batching io/process io/signals io/steady-state io/sweep-faults
-    io/terminals io/udp io/watch runtime/repeatable
+    io/terminals io/udp io/watch runtime/repeatable sync/shuffled
     thread/cores thread/exiting thread/forking thread/without-fence thread/wrong-loop-messages
 """.split()
 

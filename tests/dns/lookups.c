@@ -193,13 +193,13 @@ static co_async void first_address_is_silent(const char *name) {
     close(hole.listener);
 }
 
-static co_async void cancelled_connect(struct sweep *sweep) {
+static co_async void cancelled_connect(coax_sweep *sweep) {
     coax_address address;
     coax_listener *listener = listening("127.0.0.3:0", &address);
     coax_address named = with_port("two.test", coax_listener_port(listener));
     coax_stream *stream;
     int result;
-    co_await sweep_run(sweep, co_task(result = coax_connect(&stream, named.text)));
+    co_await coax_sweep_run(sweep, co_task(result = coax_connect(&stream, named.text)));
     CHECK(result == 0 || (result == -ECANCELED && sweep->was_cancelled));
     CHECK_EQ(!result, stream != NULL);
     co_await coax_close(stream);

@@ -190,11 +190,11 @@ static co_async int write_and_read(size_t size, int *steps) {
 }
 
 /* ASan cannot see the kernel write, so the buffer is watched instead. */
-static co_async void cancelled_calls_let_go(struct sweep *sweep) {
+static co_async void cancelled_calls_let_go(coax_sweep *sweep) {
     enum { SIZE = MIB + 1 };
     create("", 0);
     int result, steps = 0;
-    co_await sweep_run(sweep, co_task(result = write_and_read(SIZE, &steps)));
+    co_await coax_sweep_run(sweep, co_task(result = write_and_read(SIZE, &steps)));
     CHECK(result == 0 || result == -ECANCELED);
     memset(buffer, 'x', SIZE);
     CHECK_EQ(0, co_await coax_sleep(MS));
@@ -212,14 +212,14 @@ static co_async int read_on(coax_stream *stream, size_t *offset) {
     return 0;
 }
 
-static co_async void cancelled_stream_loses_nothing(struct sweep *sweep) {
+static co_async void cancelled_stream_loses_nothing(coax_sweep *sweep) {
     enum { SIZE = 250 * KIB };
     create(pattern(), SIZE);
     coax_stream *stream = co_await streamed(O_RDONLY);
     evict(coax_descriptor(stream), 0);
     size_t offset = 0;
     int result;
-    co_await sweep_run(sweep, co_task(result = read_on(stream, &offset)));
+    co_await coax_sweep_run(sweep, co_task(result = read_on(stream, &offset)));
     CHECK(result == 0 || result == -ECANCELED);
     co_await expect_pattern(stream, offset, SIZE);
     CHECK_EQ(0, co_await coax_close(stream));

@@ -6,16 +6,16 @@ static co_async void connect_soon(coax_stream **out, const char *address) {
     CHECK_EQ(0, co_await coax_connect(out, address));
 }
 
-static co_async void connecting_or_accepting(struct sweep *sweep, bool connects) {
+static co_async void connecting_or_accepting(coax_sweep *sweep, bool connects) {
     coax_address address;
     coax_listener *listener = listening("127.0.0.1:0", &address);
     struct pair pair = {NULL, NULL};
     int result;
     co_scope {
         if (!connects) co_spawn connect_soon(&pair.near, address.text);
-        co_await sweep_run(sweep, connects
-                                      ? co_task(result = coax_connect(&pair.near, address.text))
-                                      : co_task(result = coax_accept(listener, &pair.far)));
+        co_await coax_sweep_run(sweep,
+                                connects ? co_task(result = coax_connect(&pair.near, address.text))
+                                         : co_task(result = coax_accept(listener, &pair.far)));
     }
     CHECK(is_done_or_cancelled(result));
     if (!pair.near) co_await connect_soon(&pair.near, address.text);
@@ -26,11 +26,11 @@ static co_async void connecting_or_accepting(struct sweep *sweep, bool connects)
     coax_listener_close(listener);
 }
 
-static co_async void connecting(struct sweep *sweep) {
+static co_async void connecting(coax_sweep *sweep) {
     co_await connecting_or_accepting(sweep, true);
 }
 
-static co_async void accepting(struct sweep *sweep) {
+static co_async void accepting(coax_sweep *sweep) {
     co_await connecting_or_accepting(sweep, false);
 }
 
@@ -42,27 +42,27 @@ static co_async int send_and_receive(coax_udp *udp, const char *address, int *st
     return 0;
 }
 
-static co_async void datagrams(struct sweep *sweep) {
+static co_async void datagrams(coax_sweep *sweep) {
     coax_udp *udp;
     coax_address address;
     CHECK_EQ(0, coax_udp_bind(&udp, "127.0.0.1:0"));
     CHECK_EQ(0, coax_udp_address(udp, &address));
     int steps = 0;
-    co_await sweep_run(sweep, co_task(send_and_receive(udp, address.text, &steps)));
+    co_await coax_sweep_run(sweep, co_task(send_and_receive(udp, address.text, &steps)));
     CHECK_EQ(0, co_await send_and_receive(udp, address.text, &steps));
     char byte;
     co_timeout (MS) { CHECK_EQ(-ETIMEDOUT, co_await coax_udp_receive(udp, &byte, 1, NULL)); }
     coax_udp_close(udp);
 }
 
-static co_async void watching(struct sweep *sweep) {
+static co_async void watching(coax_sweep *sweep) {
     struct pair pair = co_await open_pair(PIPE);
     int descriptor = coax_descriptor(pair.far);
     int result;
     co_scope {
         co_spawn write_in_pieces(pair.near);
-        co_await sweep_run(sweep,
-                           co_task(result = coax_wait_descriptor(descriptor, COAX_READABLE)));
+        co_await coax_sweep_run(sweep,
+                                co_task(result = coax_wait_descriptor(descriptor, COAX_READABLE)));
         co_await expect_message(pair.far);
     }
     CHECK(result == COAX_READABLE || result == -ECANCELED);
@@ -75,13 +75,13 @@ static co_async void raise_soon(int number) {
     raise(number);
 }
 
-static co_async void signals(struct sweep *sweep) {
+static co_async void signals(coax_sweep *sweep) {
     coax_signals *set;
     CHECK_EQ(0, coax_signals_open(&set, (int[]){SIGTERM}, 1));
     int number;
     co_scope {
         co_spawn raise_soon(SIGTERM);
-        co_await sweep_run(sweep, co_task(number = coax_signals_next(set)));
+        co_await coax_sweep_run(sweep, co_task(number = coax_signals_next(set)));
     }
     if (number == -ECANCELED) number = co_await coax_signals_next(set);
     CHECK_EQ(SIGTERM, number);
@@ -95,10 +95,10 @@ static co_async void wait_and_close(coax_process *child) {
     co_await coax_process_close(child);
 }
 
-static co_async void processes(struct sweep *sweep) {
+static co_async void processes(coax_sweep *sweep) {
     coax_process *child;
     CHECK_EQ(0, coax_process_start(&child, (const char *[]){"false", NULL}, NULL));
-    co_await sweep_run(sweep, co_task(wait_and_close(child)));
+    co_await coax_sweep_run(sweep, co_task(wait_and_close(child)));
     CHECK(waitpid(-1, NULL, WNOHANG) < 0);
 }
 #endif
@@ -120,13 +120,13 @@ static co_async void visit(const char *address) {
     co_await coax_close(server);
 }
 
-static co_async void serving(struct sweep *sweep) {
+static co_async void serving(coax_sweep *sweep) {
     coax_address address;
     coax_listener *listener = listening("127.0.0.1:0", &address);
     int result;
     co_scope {
         co_spawn visit(address.text);
-        co_await sweep_run(sweep, co_task(result = coax_serve(listener, greet, NULL)));
+        co_await coax_sweep_run(sweep, co_task(result = coax_serve(listener, greet, NULL)));
         coax_listener_close(listener);
     }
     CHECK(is_done_or_cancelled(result));

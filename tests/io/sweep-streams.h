@@ -79,12 +79,12 @@ static inline co_async void write_in_pieces(coax_stream *stream) {
 static enum transport transport;
 static reader *read_once;
 
-static inline co_async void reading(struct sweep *sweep) {
+static inline co_async void reading(coax_sweep *sweep) {
     struct pair pair = co_await open_pair(transport);
     co_scope {
         co_spawn write_in_pieces(pair.near);
         ptrdiff_t done;
-        co_await sweep_run(sweep, co_task(done = read_once(pair.far)));
+        co_await coax_sweep_run(sweep, co_task(done = read_once(pair.far)));
         CHECK(is_done_or_cancelled(done));
         if (done < 0) done = 0;
         coax_view rest;
@@ -136,7 +136,7 @@ static inline co_async int write_and_shut_down(coax_stream *stream, size_t *done
     return co_await coax_shutdown(stream);
 }
 
-static inline co_async void writing(struct sweep *sweep) {
+static inline co_async void writing(coax_sweep *sweep) {
     struct pair pair = co_await open_pair(transport);
     narrow(pair);
     size_t done = 0;
@@ -145,7 +145,7 @@ static inline co_async void writing(struct sweep *sweep) {
     int end;
     co_scope {
         received = co_spawn read_pattern(pair.far, 0, &end);
-        co_await sweep_run(sweep, co_task(result = write_all(pair.near, &done)));
+        co_await coax_sweep_run(sweep, co_task(result = write_all(pair.near, &done)));
         CHECK(is_done_or_cancelled(result));
         result = co_await write_and_shut_down(pair.near, &done);
         CHECK_EQ(result, co_await coax_close(pair.near));
@@ -156,14 +156,14 @@ static inline co_async void writing(struct sweep *sweep) {
     CHECK_EQ(0, co_await coax_close(pair.far));
 }
 
-static inline co_async void closing(struct sweep *sweep) {
+static inline co_async void closing(coax_sweep *sweep) {
     struct pair pair = co_await open_pair(transport);
     narrow(pair);
     CHECK_EQ(0, coax_send(pair.near, pattern(), long_size));
     int result;
     co_scope {
         co_spawn expect_pattern(pair.far, 0, long_size);
-        co_await sweep_run(sweep, co_task(result = coax_close(pair.near)));
+        co_await coax_sweep_run(sweep, co_task(result = coax_close(pair.near)));
     }
     CHECK_EQ(0, result);
     CHECK_EQ(0, co_await coax_close(pair.far));
@@ -176,14 +176,14 @@ static inline co_async void expect_message(coax_stream *stream) {
     CHECK_EQ(0, co_await read_byte(stream));
 }
 
-static inline co_async void copying(struct sweep *sweep) {
+static inline co_async void copying(coax_sweep *sweep) {
     struct pair source = co_await open_pair(transport);
     struct pair sink = co_await open_pair(UNIX < TRANSPORTS ? UNIX : TCP);
     int64_t result;
     co_scope {
         co_spawn write_in_pieces(source.near);
         co_spawn expect_message(sink.far);
-        co_await sweep_run(sweep, co_task(result = coax_copy(sink.near, source.far)));
+        co_await coax_sweep_run(sweep, co_task(result = coax_copy(sink.near, source.far)));
         CHECK(is_done_or_cancelled(result));
         CHECK(co_await coax_copy(sink.near, source.far) >= 0);
         CHECK_EQ(0, co_await coax_shutdown(sink.near));
@@ -206,11 +206,11 @@ static inline co_async void reply_to_both(const struct pair *pairs, bool *has_re
     }
 }
 
-static inline co_async void replying(struct sweep *sweep) {
+static inline co_async void replying(coax_sweep *sweep) {
     struct pair pairs[] = {co_await open_pair(TCP), co_await open_pair(TCP)};
     bool has_replied[2] = {false};
     for (int i = 0; i < 2; i++) co_await say(pairs[i].near, "?");
-    co_await sweep_run(sweep, co_task(reply_to_both(pairs, has_replied)));
+    co_await coax_sweep_run(sweep, co_task(reply_to_both(pairs, has_replied)));
     for (int i = 0; i < 2; i++) {
         CHECK_EQ(0, co_await coax_close(pairs[i].far));
         co_await expect_pattern(pairs[i].near, 0, has_replied[i]);

@@ -6,7 +6,7 @@
 
 static coax_redis *observer;
 
-static void check_outcome(const struct sweep *sweep, int result) {
+static void check_outcome(const coax_sweep *sweep, int result) {
     if (result) CHECK_EQ(-ECANCELED, result);
     CHECK(!result || sweep->was_cancelled);
 }
@@ -20,10 +20,10 @@ static co_async int get(coax_redis *redis, const char *key) {
 
 static co_async void set_keys(void) { ASK(observer, "MSET", "a", "a", "b", "b"); }
 
-static co_async void cancelled_open(struct sweep *sweep) {
+static co_async void cancelled_open(coax_sweep *sweep) {
     coax_redis *redis;
     int result;
-    co_await sweep_run(sweep, co_task(result = coax_redis_open(&redis, url, &options, NULL)));
+    co_await coax_sweep_run(sweep, co_task(result = coax_redis_open(&redis, url, &options, NULL)));
     check_outcome(sweep, result);
     CHECK_EQ(!result, redis != NULL);
     co_await coax_redis_close(redis);
@@ -35,14 +35,14 @@ static co_async void get_b_soon(coax_redis *redis) {
 }
 
 /* The cancelled task is the one that reads for its neighbours. */
-static co_async void cancelled_call(struct sweep *sweep) {
+static co_async void cancelled_call(coax_sweep *sweep) {
     coax_redis *redis = co_await opened(url);
     coax_redis *holder_of_the_first_connection = co_await session_of(redis);
     int result;
     co_scope {
         co_spawn get_b_soon(redis);
         co_spawn get_b_soon(redis);
-        co_await sweep_run(sweep, co_task(result = get(redis, "a")));
+        co_await coax_sweep_run(sweep, co_task(result = get(redis, "a")));
     }
     check_outcome(sweep, result);
     CHECK_EQ(0, co_await get(redis, "b"));
@@ -65,10 +65,10 @@ static co_async int add_to_both(void) {
     return result;
 }
 
-static co_async void cancelled_transaction(struct sweep *sweep) {
+static co_async void cancelled_transaction(coax_sweep *sweep) {
     ASK(observer, "DEL", "x", "y");
     int result;
-    co_await sweep_run(sweep, co_task(result = add_to_both()));
+    co_await coax_sweep_run(sweep, co_task(result = add_to_both()));
     CHECK(!result || sweep->was_cancelled);
     coax_redis *next = co_await session_of(observer);
     EXPECT(result ? "[nil nil]" : "[1 1]", next, "MGET", "x", "y");
@@ -81,12 +81,12 @@ static co_async int pop(coax_redis *redis) {
 
 static co_async void push(void) { ASK(observer, "RPUSH", "jobs", "job"); }
 
-static co_async void cancelled_pop(struct sweep *sweep) {
+static co_async void cancelled_pop(coax_sweep *sweep) {
     coax_redis *redis = co_await opened(url);
     int result;
     co_scope {
         co_spawn push();
-        co_await sweep_run(sweep, co_task(result = pop(redis)));
+        co_await coax_sweep_run(sweep, co_task(result = pop(redis)));
     }
     check_outcome(sweep, result);
     EXPECT(result ? "job" : "nil", observer, "LPOP", "jobs");
@@ -101,12 +101,12 @@ static co_async void withdrawn_pop_leaves_its_session_usable(void) {
     co_await coax_redis_close(session);
 }
 
-static co_async void cancelled_subscribe(struct sweep *sweep) {
+static co_async void cancelled_subscribe(coax_sweep *sweep) {
     coax_redis *session;
     coax_redis_value channels[] = {coax_redis_value_of("a"), coax_redis_value_of("b")};
     int result;
-    co_await sweep_run(sweep, co_task(result = coax_redis_subscribe_values(observer, &session, NULL,
-                                                                           channels, 2)));
+    co_await coax_sweep_run(sweep, co_task(result = coax_redis_subscribe_values(
+                                               observer, &session, NULL, channels, 2)));
     check_outcome(sweep, result);
     CHECK_EQ(!result, session != NULL);
     co_await coax_redis_close(session);
@@ -127,14 +127,14 @@ static co_async void publish_three(void) {
     for (int i = 1; i <= 3; i++) ASK(observer, "PUBLISH", "a", i);
 }
 
-static co_async void cancelled_listener(struct sweep *sweep) {
+static co_async void cancelled_listener(coax_sweep *sweep) {
     coax_redis *session;
     CHECK_EQ(0, co_await coax_redis_subscribe(observer, &session, NULL, "a"));
     int heard = 0;
     int result;
     co_scope {
         co_spawn publish_three();
-        co_await sweep_run(sweep, co_task(result = hear_up_to(session, &heard, 3)));
+        co_await coax_sweep_run(sweep, co_task(result = hear_up_to(session, &heard, 3)));
     }
     check_outcome(sweep, result);
     CHECK_EQ(0, co_await hear_up_to(session, &heard, 3));

@@ -10,7 +10,7 @@ static co_async void check_next_user(int status) {
     co_await check_clean(pool);
 }
 
-static co_async void sweep_on_pool(co_async void (*scenario)(struct sweep *sweep)) {
+static co_async void sweep_on_pool(co_async void (*scenario)(coax_sweep *sweep)) {
     pool = co_await open_pool(1);
     co_await make_table(pool);
     co_await sweep_cancellation(scenario);
@@ -25,9 +25,9 @@ static co_async int echo(coax_sql *db, int n) {
     return 0;
 }
 
-static co_async void cancel_query(struct sweep *sweep) {
+static co_async void cancel_query(coax_sweep *sweep) {
     int status;
-    co_await sweep_run(sweep, co_task(status = echo(pool, -1)));
+    co_await coax_sweep_run(sweep, co_task(status = echo(pool, -1)));
     co_await check_next_user(status);
 }
 
@@ -42,9 +42,9 @@ static co_async int insert_pair(coax_sql *db, int id, bool nests) {
     return co_await coax_sql_commit(transaction, NULL);
 }
 
-static co_async void cancel_transaction(struct sweep *sweep) {
+static co_async void cancel_transaction(coax_sweep *sweep) {
     int status, id = ++next_id;
-    co_await sweep_run(sweep, co_task(status = insert_pair(pool, id, true)));
+    co_await coax_sweep_run(sweep, co_task(status = insert_pair(pool, id, true)));
     co_await check_next_user(status);
     int64_t stored = RUN(pool, "SELECT count(*) FROM t WHERE abs(id) = $1", id);
     CHECK(stored == 2 || (stored == 0 && status < 0));
@@ -64,9 +64,9 @@ static co_async int stream_in_session(void) {
     return 0;
 }
 
-static co_async void cancel_stream(struct sweep *sweep) {
+static co_async void cancel_stream(coax_sweep *sweep) {
     int status;
-    co_await sweep_run(sweep, co_task(status = stream_in_session()));
+    co_await coax_sweep_run(sweep, co_task(status = stream_in_session()));
     co_await check_next_user(status);
 }
 
@@ -74,11 +74,11 @@ TEST(swept, cancel_a_stream_at_every_await) { co_await sweep_on_pool(cancel_stre
 
 static co_async void check_echo(int n) { CHECK_EQ(0, co_await echo(pool, n)); }
 
-static co_async void cancel_among_neighbours(struct sweep *sweep) {
+static co_async void cancel_among_neighbours(coax_sweep *sweep) {
     int status;
     co_scope {
         for (int i = 0; i < 3; i++) co_spawn check_echo(i);
-        co_spawn sweep_run(sweep, co_task(status = echo(pool, -1)));
+        co_spawn coax_sweep_run(sweep, co_task(status = echo(pool, -1)));
         for (int i = 3; i < 6; i++) co_spawn check_echo(i);
     }
     co_await check_next_user(status);
@@ -86,10 +86,10 @@ static co_async void cancel_among_neighbours(struct sweep *sweep) {
 
 TEST(swept, cancel_a_neighbour_at_every_await) { co_await sweep_on_pool(cancel_among_neighbours); }
 
-static co_async void cancel_open(struct sweep *sweep) {
+static co_async void cancel_open(coax_sweep *sweep) {
     coax_sql *db;
     int status;
-    co_await sweep_run(sweep, co_task(status = coax_sql_open(&db, url, NULL, NULL)));
+    co_await coax_sweep_run(sweep, co_task(status = coax_sql_open(&db, url, NULL, NULL)));
     CHECK(status == 0 ? db != NULL : status == -ECANCELED && !db);
     co_await coax_sql_close(db);
 }

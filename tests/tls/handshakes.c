@@ -246,14 +246,14 @@ static co_async void closed_while_shaking_hands(bool lets_it_begin) {
     CHECK_EQ(-EBADF, result);
 }
 
-static co_async void cancelled_handshake(struct sweep *sweep, bool is_client) {
+static co_async void cancelled_handshake(coax_sweep *sweep, bool is_client) {
     struct pair pair = co_await open_bare_pair(TCP);
     coax_task *other_side =
         is_client ? co_task(echo(pair.far, server)) : co_task(greet(pair.far, "localhost", client));
     int result;
     co_scope {
         coax_start(co_this_scope, other_side);
-        co_await sweep_run(
+        co_await coax_sweep_run(
             sweep, is_client
                        ? co_task(result = coax_tls_start_client(pair.near, "localhost", client))
                        : co_task(result = coax_tls_start_server(pair.near, server)));
@@ -265,23 +265,23 @@ static co_async void cancelled_handshake(struct sweep *sweep, bool is_client) {
     co_await coax_close(pair.far);
 }
 
-static co_async void cancelled_client(struct sweep *sweep) {
+static co_async void cancelled_client(coax_sweep *sweep) {
     co_await cancelled_handshake(sweep, true);
 }
 
-static co_async void cancelled_server(struct sweep *sweep) {
+static co_async void cancelled_server(coax_sweep *sweep) {
     co_await cancelled_handshake(sweep, false);
 }
 
-static co_async void cancelled_connect(struct sweep *sweep) {
+static co_async void cancelled_connect(coax_sweep *sweep) {
     coax_address address;
     coax_listener *listener = listening("127.0.0.1:0", &address);
     co_scope {
         co_spawn serve_echo(listener, server);
         coax_stream *stream;
         int result;
-        co_await sweep_run(sweep,
-                           co_task(result = coax_tls_connect(&stream, address.text, client)));
+        co_await coax_sweep_run(sweep,
+                                co_task(result = coax_tls_connect(&stream, address.text, client)));
         CHECK(result == (stream ? 0 : -ECANCELED));
         if (stream) co_await exchange(stream);
         co_await coax_close(stream);
