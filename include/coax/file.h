@@ -52,8 +52,9 @@ int coax_file_descriptor(const coax_file *file);
 /* Opens a file as a stream, to be read or written in sequence. Writes gather while an earlier one
  * is under way, until coax_flush or coax_close. For any file's stream, COAX_CLOSE_TIMEOUT starts as
  * COAX_NEVER and COAX_SEND_LIMIT as 1 GiB. A named pipe that is opened for reading waits for its
- * first bytes or for a writer to leave. Returns: 0, or an error, with *out set to NULL: -EISDIR for
- * a folder, -ENXIO for a named pipe that is opened for writing and has no reader. */
+ * first bytes or for a writer to leave.
+ * Returns: 0, or an error, with *out set to NULL: -EISDIR for a folder, -ENXIO for a named pipe
+ *          that is opened for writing and has no reader. */
 co_async int coax_open_stream(coax_stream **out, const char *path, int flags, int mode);
 
 #endif

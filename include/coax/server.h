@@ -47,9 +47,10 @@ co_async int coax_serve(coax_listener *listener, coax_handler *handler,
 
 /* For each_loop, once: serves this loop's connections, with `data` for their handler. None is
  * served until every loop has got here. Tasks posted to this loop run inside the call, which
- * cancels them when the last connection of the whole server has ended. Returns:   0 after a
- * shutdown; -EINVAL if it is called again; or another error. Ownership: data is borrowed until the
- * call completes. Cancel:    cancels this loop's handlers, and shuts the server down. */
+ * cancels them when the last connection of the whole server has ended.
+ * Returns:   0 after a shutdown; -EINVAL if it is called again; or another error.
+ * Ownership: data is borrowed until the call completes.
+ * Cancel:    cancels this loop's handlers, and shuts the server down. */
 co_async int coax_serve_loop(coax_server_loop *loop, void *data);
 
 #endif
