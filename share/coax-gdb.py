@@ -299,7 +299,8 @@ def wait_for_resumption(function: str, line: int) -> None:
         if current_line() >= line or (is_restoring and not is_at_name):
             return
         is_restoring = is_at_name
-        run("next")
+        # In an inlined copy, `next` may run past every line.
+        run("step" if gdb.newest_frame().type() == gdb.INLINE_FRAME else "next")
 
 
 class Departure(gdb.Breakpoint):  # type: ignore[misc]

@@ -17,6 +17,7 @@ struct coax__place {
     unsigned line;
     uintptr_t offset;
     bool is_spawn;
+    bool is_split_off; /* in a part that gcc has made a function of its own, which the rest calls */
 };
 
 /* crash_threads.c */

@@ -102,7 +102,7 @@ static const coax__site *print_saved(const char *frame) {
         bool starts_main = is_ending(frame) && site->state == COAX__MAIN_ENDING;
         if (coax__is_worth_showing(site) && !starts_main)
             coax__print_place((struct coax__place){function->name, function->file, site->line, 0,
-                                                   is_ending(frame)});
+                                                   is_ending(frame), false});
         if (is_ending(frame)) return site;
     }
 }

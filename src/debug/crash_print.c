@@ -52,11 +52,17 @@ static void print_run(size_t index) {
 
 void coax__print_place(struct coax__place place) {
     struct run *last = run_count ? &runs[(run_count - 1) % TAIL_LINES] : NULL;
+    if (last && last->place.is_split_off && !place.is_spawn &&
+        coax__belongs_to(last->place.function, place.function)) {
+        last->place.is_split_off = place.is_split_off;
+        return;
+    }
     if (last && last->place.line == place.line && last->place.offset == place.offset &&
         coax__belongs_to(last->place.function, place.function)) {
         /* A child of co_parallel is called from its spawn, wherever it runs. */
         if (place.is_spawn && !last->place.is_spawn) last->place.is_spawn = true;
         else last->repeats++;
+        last->place.is_split_off = place.is_split_off;
         return;
     }
     if (last && run_count <= HEAD_LINES) print_run(run_count - 1);

@@ -3,6 +3,7 @@
 #include "debug/crash.h"
 
 #include <link.h>
+#include <string.h>
 
 struct lookup {
     coax__place_visitor *visit;
@@ -40,8 +41,10 @@ static int on_line(void *data, uintptr_t address, const char *file, int line, co
     struct lookup *lookup = data;
     if (!file) return 0;
     lookup->has_line = true;
-    struct coax__place place = {name ? name : lookup->bare.function, file, (unsigned)line, 0,
-                                false};
+    const char *symbol = lookup->bare.function;
+    struct coax__place place = {
+        .function = name ? name : symbol, .file = file, .line = (unsigned)line};
+    place.is_split_off = coax__belongs_to(symbol, name) && strstr(symbol, ".part.");
     return lookup->is_done = lookup->visit(lookup->data, place);
 }
 

@@ -103,7 +103,12 @@ static void write_dispatch(struct writer *w, const struct function *function, un
                  "(*(coax__frame_header *)(void *)coax__saved)->state");
     for (size_t state = 0; state < count; state++)
         write_format(w, at, "case %zu: goto coax__resume_%zu;\n", state, state);
-    write_generated(w, at, "default: __builtin_unreachable();\n}\n");
+    /* clang drops the debug information of a variable whose declaration it finds unreachable before
+     * it has put variables in registers. This it finds only afterwards. */
+    write_generated(w, at,
+                    doors & DOOR_CALL ? "default: __builtin_unreachable();\n}\n"
+                                      : "default: coax__state = 0;\n"
+                                        "if (!coax__state) __builtin_unreachable();\n}\n");
     if (doors & DOOR_CALL) write_generated(w, at, "}\n");
 }
 

@@ -39,10 +39,7 @@ class Crashes(Sandbox):
                 done = self.crash(how, where)
                 self.assertEqual(-WAYS[how], done.returncode, done.stderr)
                 shown = re.findall(r"(\w+) \(\S*crashes\.c:(\d+)\)", done.stderr)
-                # A function that gcc has split in two is shown twice.
-                shown = [each for before, each in zip([("", "")] + shown, shown)
-                         if each[0] not in ("fail", "overflow")
-                         and (before[0], each[0]) != ("stolen", "stolen")]
+                shown = [each for each in shown if each[0] not in ("fail", "overflow")]
                 wanted = [place(word) for word in f"{CHAINS[where]} spawn main".split()]
                 self.assertEqual(wanted, shown, done.stderr)
                 self.assertIn(f"crashes.c:{LINES[how]})", done.stderr)

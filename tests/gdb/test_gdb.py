@@ -60,6 +60,14 @@ class Gcc(Sandbox):
         self.check_suspended_task(label='"tea', total="0")
         self.check_next()
 
+    def test_an_optimized_copy_has_its_lines_and_variables(self):
+        self.coaxcc("-g", "-O2", str(HERE / "small.c"))
+        lines = marked_lines("small.c")
+        output = self.gdb(SCRIPT, f"tbreak small.c:{lines['first']}", "run", "coax next",
+                          f"tbreak small.c:{lines['print']}", "continue", "print sum",
+                          "print greeting")
+        self.assertRegex(output, r'(?s)#0 [^\n]*\bwork \(.*\$1 = 3\n\$2 = [^\n]*"hi"')
+
 
 class Clang(Gcc):
     compiler = "clang"
