@@ -258,6 +258,9 @@ class Suite:
                 (b'{"id":7,"op":"ping","op":"ping"}', 7, "duplicate"),
                 (b'{"id":7,"op":"ping\n', 7, "inside a string"),
                 (b'{"id":7,"op":"pi\nng"}', 7, "inside a string"),
+                (b'{"id":7 "op":"ping"}', 7, "malformed JSON"),
+                (b'{"op":"\xff", "id" : 7}', 7, "invalid UTF-8"),
+                (b'{"id":"x","a":{"id":8},"\\"id":9,}', "x", "malformed JSON"),
                 (b'{"id":7,"op":"\xff"}', 7, "invalid UTF-8"),
                 (b'{"id":7,"op":"\xc0\x80"}', 7, "invalid UTF-8"),
                 (b'{"id":7,"op":"\xed\xa0\x80"}', 7, "invalid UTF-8"),
@@ -283,6 +286,16 @@ class Suite:
                 self.assertEqual((id, False), (reply["id"], reply["ok"]))
                 self.assertIn(cause, reply["error"])
                 a.ok("presence", name="a")
+
+    def test_a_forgotten_brace_does_not_swallow_the_next_request(self):
+        client = self.connect()
+        for unclosed, id in [('{"id":7,"op":"ping"\n', 7), ('{"id":7,"x":{"y":1}\r\n\r\n', 7),
+                             ("{\n", None), ("[1,2\n", None)]:
+            client.write(unclosed + '{"id":8,"op":"ping","x":\n{"y":[\n{},\n{}]}}')
+            reply = client.reply()
+            self.assertEqual((id, False), (reply["id"], reply["ok"]))
+            self.assertIn("not closed", reply["error"])
+            self.assertEqual({"id": 8, "ok": True}, client.reply())
 
     def test_a_request_past_a_limit_ends_its_connection(self):
         for tail, cause in [('"' + "x" * 2_000_000, "512 KiB"), ("[" * 100_000, "nest"),

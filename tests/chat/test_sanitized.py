@@ -1,4 +1,4 @@
-"""The protocol suite, and connection.c, under ASan and UBSan. A leak makes an exit fail."""
+"""The protocol suite and the C tests, under ASan and UBSan. A leak makes an exit fail."""
 import os
 import subprocess
 import tempfile
@@ -35,6 +35,12 @@ class Sanitized(suite.Suite, rig.Case):
         cls.executable = cls.link(CHAT / "server/main.c")
         super().setUpClass()
 
+    def run_program(self, source):
+        subprocess.run([self.link(rig.ROOT / "tests/chat" / source)], check=True,
+                       env={"COAX_SEED": "1"} | dict(os.environ))
+
     def test_a_connection_under_any_schedule(self):
-        subprocess.run([self.link(rig.ROOT / "tests/chat/connection.c")], check=True,
-                       env=os.environ | {"COAX_SEED": os.environ.get("COAX_SEED", "1")})
+        self.run_program("connection.c")
+
+    def test_delivery_when_cancelled_or_reset(self):
+        self.run_program("delivery.c")

@@ -197,6 +197,16 @@ class Secrets(rig.Case):
         for secret in b"correct horse", tokens[0].encode(), bytes.fromhex(tokens[0]):
             self.assertNotIn(secret, files + server.log().encode())
 
+    def test_a_logout_that_failed_can_be_repeated(self):
+        self.start()
+        a = self.user()
+        self.database.sql("CREATE TRIGGER stubborn BEFORE DELETE ON chat_tokens"
+                          " BEGIN SELECT RAISE(ABORT, 'stubborn'); END")
+        self.assertIn("database", a.error("logout"))
+        self.database.sql("DROP TRIGGER stubborn")
+        a.ok("logout")
+        self.assertIn("unknown", a.error("resume", token=a.account.token))
+
     def test_an_expired_token_has_no_rights(self):
         self.start("--token-lifetime", "2")
         client, sender = self.connect(), self.user()

@@ -70,19 +70,22 @@ static co_async int await_answers(struct connection *connection, int unanswered_
     return 0;
 }
 
-/* Tasks need not run in the order in which they were started. */
-static co_async int await_turn(struct connection *connection, const uint16_t *count,
-                               uint16_t turn) {
-    while (*count != turn) co_try co_await await_change(connection);
-    return 0;
+/* Tasks need not run in the order in which they were started, and must keep it even if cancelled.
+ */
+static co_async void await_turn(struct connection *connection, const uint16_t *count,
+                                uint16_t turn) {
+    co_shield {
+        while (*count != turn) co_await await_change(connection);
+    }
 }
 
 static co_async void answer(struct request request, const struct operation *operation,
                             uint16_t turn, uint32_t size) {
     struct connection *connection = request.connection;
-    int result = co_await await_turn(connection, &connection->begun, turn);
+    co_await await_turn(connection, &connection->begun, turn);
     connection->begun++;
     coax_condition_broadcast(&connection->changed);
+    int result = coax_cancelled();
     if (!result && operation) result = co_await perform(operation, &request);
     json_t *reply = request_finish(&request, result);
     expect_a_request(connection);

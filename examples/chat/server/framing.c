@@ -3,14 +3,26 @@
 #include "common/protocol.h"
 
 #include <errno.h>
+#include <string.h>
 
 enum { BULK_SIZE = 4096, BULK_PER_SECOND = 20 * 1000 * 1000 };
 
-enum outcome { UNFINISHED, WHOLE, NO_BRACE, OPEN_STRING, CUT_OFF, TOO_LARGE, TOO_DEEP, TOO_MANY };
+enum outcome {
+    UNFINISHED,
+    WHOLE,
+    NO_BRACE,
+    OPEN_STRING,
+    UNCLOSED,
+    CUT_OFF,
+    TOO_LARGE,
+    TOO_DEEP,
+    TOO_MANY
+};
 
 static const char *const faults[] = {
     [NO_BRACE] = "malformed JSON: a request is an object, and begins with {",
     [OPEN_STRING] = "malformed JSON: a line ends inside a string",
+    [UNCLOSED] = "malformed JSON: the request was not closed before the next one",
     [CUT_OFF] = "malformed JSON: the input ends inside a request",
     [TOO_LARGE] = "request too large: the size limit is 512 KiB",
     [TOO_DEEP] = "request nested too deeply: the nesting depth limit is 16",
@@ -20,9 +32,13 @@ static const char *const faults[] = {
 /* How far a request has been looked at, so that each byte is looked at once. */
 struct scanner {
     size_t size;
+    size_t token;    /* where the last string, or other byte that is not blank, begins */
+    size_t id_start; /* as in struct frame */
     int braces, brackets, values;
     bool in_string, is_escaped;
 };
+
+static bool is_space(unsigned char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 
 static enum outcome scan_string(struct scanner *scanner, char c) {
     if (c == '"' && !scanner->is_escaped) scanner->in_string = false;
@@ -31,8 +47,22 @@ static enum outcome scan_string(struct scanner *scanner, char c) {
 }
 
 /* An array is framed too, to be refused as a whole rather than obeyed in parts. */
-static enum outcome scan_structure(struct scanner *scanner, char c, char first) {
+static enum outcome scan_structure(struct scanner *scanner, const char *text) {
+    size_t at = scanner->size - 1;
+    const char c = text[at], first = text[0], *previous = text + scanner->token;
     if (first != '{' && first != '[') return NO_BRACE;
+    if (is_space(c)) return UNFINISHED;
+
+    /* Without this, one forgotten brace would swallow all later requests, in silence. */
+    if (c == '{' && at && text[at - 1] == '\n' && !strchr(":,[", *previous)) {
+        scanner->size--;
+        return UNCLOSED;
+    }
+    if (c == ':' && scanner->braces == 1 && !scanner->brackets && at >= scanner->token + 4 &&
+        memcmp(previous, "\"id\"", 4) == 0)
+        scanner->id_start = at + 1;
+
+    scanner->token = at;
     scanner->in_string = c == '"';
     scanner->braces += (c == '{') - (c == '}');
     scanner->brackets += (c == '[') - (c == ']');
@@ -47,8 +77,8 @@ static enum outcome scan(struct scanner *scanner, coax_view bytes) {
     while (outcome == UNFINISHED && scanner->size < bytes.size) {
         if (scanner->size == REQUEST_SIZE_MAX) return TOO_LARGE;
         char c = bytes.data[scanner->size++];
-        outcome = scanner->in_string ? scan_string(scanner, c)
-                                     : scan_structure(scanner, c, bytes.data[0]);
+        outcome =
+            scanner->in_string ? scan_string(scanner, c) : scan_structure(scanner, bytes.data);
     }
     return outcome;
 }
@@ -73,15 +103,16 @@ co_async int read_frame(coax_stream *peer, struct frame *out) {
             outcome = scan(&scanner, bytes);
         }
     }
-    *out = (struct frame){{bytes.data, scanner.size}, faults[outcome], outcome >= TOO_LARGE};
+    *out = (struct frame){.text = {bytes.data, scanner.size},
+                          .fault = faults[outcome],
+                          .id_start = scanner.id_start,
+                          .is_past_limit = outcome >= TOO_LARGE};
     coax_consume(peer, scanner.size);
     return co_await pace(scanner.size);
 }
 
 /* White space, or a byte of the byte-order mark that a file may begin with. */
-static bool is_blank(unsigned char c) {
-    return c == ' ' || c == '\t' || c == '\r' || c == '\n' || c == 0xef || c == 0xbb || c == 0xbf;
-}
+static bool is_blank(unsigned char c) { return is_space(c) || c == 0xef || c == 0xbb || c == 0xbf; }
 
 static bool is_debris(unsigned char c) { return c != '{' && c != '\n'; }
 

@@ -8,6 +8,7 @@
 struct frame {
     coax_view text;    /* valid until the stream is next read */
     const char *fault; /* why it is no request, or NULL; the text is then only its beginning */
+    uint32_t id_start; /* of the value of "id" in the text, or 0 */
     bool is_past_limit;
 };
 

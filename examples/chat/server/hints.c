@@ -42,9 +42,10 @@ void hints_spread(struct worker *worker) {
 }
 
 static co_async int listen_to(struct worker *worker, coax_redis *news) {
-    co_try co_for (coax_redis_message hint,
-                   coax_redis_messages(news)) if (strtoll(hint.payload.data, NULL, 10) !=
-                                                  worker->server->id) journal_wake(worker);
+    co_try co_for (coax_redis_message hint, coax_redis_messages(news)) {
+        bool is_own = strtoll(hint.payload.data, NULL, 10) == worker->server->id;
+        if (!is_own) journal_wake(worker);
+    }
     return 0;
 }
 

@@ -80,14 +80,16 @@ co_async int op_resume(struct request *request) {
     return 0;
 }
 
-/* Through the log, it reaches the token's connections on every server. */
+/* Through the log, it reaches the token's connections on every server. If that fails, the token may
+ * still be good, so the session stays and the client can ask again. */
 co_async int op_logout(struct request *request) {
     const struct login *login = &request->connection->login;
-    session_end(request->connection);
     struct entry logout = {.kind = ENTRY_LOGOUT,
                            .target = login->name,
                            .body = {(const char *)&login->token, sizeof login->token}};
-    return accept_verdict(request, co_await journal_append(request->connection, logout));
+    co_try accept_verdict(request, co_await journal_append(request->connection, logout));
+    session_end(request->connection);
+    return 0;
 }
 
 co_async int op_presence(struct request *request) {

@@ -37,8 +37,7 @@ const struct operation *find_operation(struct request *request) {
 co_async int perform(const struct operation *operation, struct request *request) {
     if (!operation->is_public) {
         if (!has_rights(request->connection)) return accept_verdict(request, NOT_LOGGED_IN);
-        /* The token may just have been logged out elsewhere. The journal sees to that for its own.
-         */
+        /* The token may just have been logged out elsewhere. Pipelined ones learn that anyway. */
         if (!operation->is_pipelined)
             co_try accept_verdict(request, co_await journal_sync(request->connection));
     }

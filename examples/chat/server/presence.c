@@ -38,8 +38,9 @@ static co_async int renew_lease(struct worker *worker) {
 
     /* The node is new, or was away so long that it has been swept up. */
     struct connection *connection;
-    LIST_FOREACH(connection, &worker->connections, in_worker)
-    if (connection->is_logged_in) presence_note_change(worker, connection->login.name);
+    LIST_FOREACH(connection, &worker->connections, in_worker) {
+        if (connection->is_logged_in) presence_note_change(worker, connection->login.name);
+    }
     return co_await store_add_node(worker->db, node_of(worker), expires);
 }
 

@@ -6,18 +6,9 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { ID_SIZE_MAX = 128 };
-
-/* A client waits for its id even if the rest is broken, so look for it where it usually is. */
-static json_t *salvage_id(coax_view text) {
-    char beginning[48] = "", digits[20], next;
-    memcpy(beginning, text.data, text.size < sizeof beginning ? text.size : sizeof beginning - 1);
-    if (sscanf(beginning, "{ \"id\" : %18[-0-9] %c", digits, &next) != 2) return json_null();
-    return next == ',' || next == '}' ? json_integer(strtoll(digits, NULL, 10)) : json_null();
-}
 
 static void refuse_syntax(struct request *request, const json_error_t *error) {
     /* The rest quotes the request, perhaps up to the middle of a character. */
@@ -35,6 +26,15 @@ static bool is_id(const json_t *id) {
            (json_is_string(id) && json_string_length(id) <= ID_SIZE_MAX);
 }
 
+/* A client waits for its id even if the rest of the request is broken. */
+static json_t *salvage_id(struct frame frame) {
+    if (!frame.id_start) return json_null();
+    json_t *id = json_loadb(frame.text.data + frame.id_start, frame.text.size - frame.id_start,
+                            JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, NULL);
+    co_defer json_decref(id);
+    return is_id(id) ? json_incref(id) : json_null();
+}
+
 struct request request_parse(struct connection *connection, struct frame frame) {
     json_error_t error;
     json_t *body = frame.fault ? NULL
@@ -43,7 +43,7 @@ struct request request_parse(struct connection *connection, struct frame frame) 
     co_defer json_decref(body);
     json_t *id = json_object_get(body, "id");
     struct request request = {.connection = connection, .reply = json_object()};
-    reply_with(&request, "id", is_id(id) ? json_incref(id) : salvage_id(frame.text));
+    reply_with(&request, "id", is_id(id) ? json_incref(id) : salvage_id(frame));
     reply_with(&request, "ok", json_true());
 
     if (frame.fault) refuse(&request, "%s", frame.fault);

@@ -28,8 +28,7 @@ co_async int session_begin(struct connection *connection, struct token_hash toke
     presence_note_change(worker, connection->login.name);
     if (worker->feed.logouts == logouts) return 1;
 
-    /* A logout went by before the feed could find this connection. It may have been this token's.
-     */
+    /* A logout went by before the feed could find this connection, perhaps of this token. */
     int found = co_await store_find_login(worker->db, token, &(struct login){0}, &(int64_t){0});
     if (found <= 0) session_end(connection);
     return found;

@@ -100,8 +100,7 @@ static int by_name_then_latest(const void *left, const void *right) {
 
 co_async int store_acks(coax_sql *transaction, struct ack *acks, size_t count) {
     if (!count) return 0;
-    /* One statement may change a row only once, and servers that keep to one order never deadlock.
-     */
+    /* A statement may change a row only once, and servers that keep one order never deadlock. */
     qsort(acks, count, sizeof *acks, by_name_then_latest);
     coax_sql_value *values = allocate(2 * count * sizeof *values);
     co_defer free(values);
