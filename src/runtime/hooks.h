@@ -10,8 +10,9 @@ enum { COAX__COUNTING = 2 }; /* in cx->unpooled: every block goes by way of the 
 extern bool coax__is_observing;
 
 void coax__on_main(void);
-void coax__on_loop_start(struct coax__loop *loop);
-void coax__on_loop_end(struct coax__loop *loop);
+/* NULL in a program that has generators but no scheduler, which these would bring in. */
+__attribute__((weak)) void coax__on_loop_start(struct coax__loop *loop);
+__attribute__((weak)) void coax__on_loop_end(struct coax__loop *loop);
 void coax__on_pause(void); /* the loop stops running tasks for now */
 void coax__on_idle(struct coax__loop *loop, int64_t deadline);
 
@@ -21,9 +22,10 @@ void coax__observe_step(struct coax__loop *loop, coax__strand *strand,
 /* Comes before a task is taken off the queue. It may put another first. */
 void coax__choose_next(coax__queue *queue);
 
-void *coax__take_counted(coax__context *cx, unsigned size_class);
-void coax__give_counted(coax__context *cx, void *block, unsigned size_class);
-void coax__count_large_block(void);
+/* Called only once src/debug has turned counting on. Weak for the same reason. */
+__attribute__((weak)) void *coax__take_counted(coax__context *cx, unsigned size_class);
+__attribute__((weak)) void coax__give_counted(coax__context *cx, void *block, unsigned size_class);
+__attribute__((weak)) void coax__count_large_block(void);
 
 static inline bool coax__is_observed(void) {
     return COAX__CAN_DEBUG &&

@@ -27,7 +27,7 @@ struct coax__loop *coax__create_loop(void) {
     coax__thread_loop = loop;
     if (!COAX__HAS_THREADS) return loop;
     coax__watch_thread_exit();
-    if (COAX__CAN_DEBUG) coax__on_loop_start(loop);
+    if (COAX__CAN_DEBUG && coax__on_loop_start) coax__on_loop_start(loop);
     void (*hook)(void) = __atomic_load_n(&coax__on_new_loop, __ATOMIC_RELAXED);
     if (hook) hook();
     return loop;
@@ -57,7 +57,7 @@ void coax__renew_loop(struct coax__loop *loop) {
 }
 
 void coax__end_loop(struct coax__loop *loop) {
-    if (COAX__CAN_DEBUG) coax__on_loop_end(loop);
+    if (COAX__CAN_DEBUG && coax__on_loop_end) coax__on_loop_end(loop);
     coax__close_driver(loop);
     /* Tasks that the thread abandoned can still be woken, so their loop has to stay. */
     if (loop->cx.scope || loop->host || loop->hand_stepped || loop->detached.children) return;

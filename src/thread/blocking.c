@@ -80,8 +80,7 @@ static bool update_attendance(void) {
 static void *work(void *unused);
 
 static void ring(struct sleeper *sleeper) {
-    if (sleeper == pool.standby) pool.standby = NULL;
-    else coax__list_remove(&sleeper->link);
+
     sleeper->is_summoned = true;
     pool.summoned++;
     pthread_cond_signal(&sleeper->bell);
@@ -99,9 +98,15 @@ static void start_thread(void) {
 }
 
 static void summon(void) {
-    if (coax__has_entries(&pool.sleepers)) ring((struct sleeper *)pool.sleepers.prev);
-    else if (pool.standby) ring(pool.standby);
-    else if (pool.threads < threads_max) start_thread();
+    if (coax__has_entries(&pool.sleepers)) {
+        ring((struct sleeper *)pool.sleepers.prev);
+        coax__list_remove(pool.sleepers.prev);
+    } else if (pool.standby) {
+        ring(pool.standby);
+        pool.standby = NULL;
+    } else if (pool.threads < threads_max) {
+        start_thread();
+    }
     update_attendance();
 }
 

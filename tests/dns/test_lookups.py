@@ -22,7 +22,7 @@ class Lookups(Sandbox):
                     CARES_HOSTS="hosts", LOCALDOMAIN="search.test", RES_OPTIONS="ndots:1"))
 
     def test_c_ares(self):
-        if "-lcares" not in (BUILD / "definitions.txt").read_text():
+        if "-lcares" not in (BUILD / "lib/coax/runtime.flags").read_text():
             report_missing("c-ares")
         self.run_lookups(["", "epoll"], "-DON_CARES")
 
