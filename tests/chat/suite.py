@@ -46,7 +46,7 @@ class Suite:
 
     def test_nothing_without_a_login(self):
         stranger, victim = self.connect(), self.user()
-        for op in "send post ack logout join leave history presence".split():
+        for op in "send post ack sync logout join leave history presence".split():
             self.assertEqual("not logged in", stranger.error(
                 op, to=victim.name, name=victim.name, room="r", text="x", seq=1))
         self.assertIn("unknown", stranger.error("resume", token=victim.account.token + "0"))
@@ -97,6 +97,12 @@ class Suite:
                                   {"op": "ack", "seq": events[-1]["seq"]}])
         self.assertEqual([True, True], [reply["ok"] for reply in replies])
         self.assertEqual([], self.user(account).due())
+
+    def test_sync_is_answered_after_the_backlog(self):
+        account, client = next(self.accounts), self.connect()
+        self.user().send_all(account.name, ["old"] * 500)
+        replies = client.pipeline([{"op": "resume", "token": account.token}, {"op": "sync"}])
+        self.assertEqual((True, 500), (replies[1]["ok"], len(client.events)))
 
     def test_an_ack_cannot_run_ahead(self):
         a, b = self.user(), self.user()

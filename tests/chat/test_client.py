@@ -59,6 +59,16 @@ class Terminal(rig.Case):
         again.ok("login", name=again.name, password="a b")
         self.assertEqual([], again.due())
 
+    def test_from_a_pipe_it_shows_and_acknowledges_all_that_is_waiting(self):
+        server = self.start()
+        friend = self.user()
+        friend.ok("register", name="pat", password="p")
+        friend.send_all("pat", ["waiting"] * 500)
+        for count in 500, 0:
+            output = subprocess.check_output([rig.program("chat-client"), server.address],
+                                             input=b"/login pat p\n", timeout=rig.PATIENCE)
+            self.assertEqual(count, output.count(b"waiting"))
+
     def test_it_hides_a_password_and_speaks_tls(self):
         options, ca_file = rig.make_certificate(self.enterContext(tempfile.TemporaryDirectory()))
         server = self.start(*options)

@@ -6,11 +6,13 @@
 #include <coax.h>
 #include <coax/tls.h>
 #include <jansson.h>
+#include <stdbool.h>
 
 struct client {
     const char *address;
     coax_tls_config *tls; /* or NULL */
     coax_channel(json_t *) requests;
+    bool has_quit; /* rather than come to the end of its input */
 
     coax_stream *server; /* NULL while there is no connection */
     json_t *pending;     /* the request that is sent on each connection until it is answered */

@@ -41,15 +41,17 @@ static co_async int configure(struct client *client, int argc, char **argv) {
 }
 
 static co_async int type(struct client *client, coax_scope *session) {
-    bool has_quit = co_try co_await read_keyboard(client);
+    client->has_quit = co_try co_await read_keyboard(client);
     coax_channel_close(client->requests);
-    coax_set_deadline(session, coax_now() + (has_quit ? QUITTING : FINISHING));
+    coax_set_deadline(session, coax_now() + (client->has_quit ? QUITTING : FINISHING));
     return 0;
 }
 
 static co_async int call_all(struct client *client) {
     for (json_t *request; co_await coax_channel_receive(client->requests, &request) == 0;)
         co_try co_await call(client, request);
+    if (client->token && !client->has_quit)
+        co_try co_await call(client, json_pack("{s:s}", "op", "sync"));
     /* Replies come in order, so after this one the acks are stored too. */
     return client->server ? co_await call(client, json_pack("{s:s}", "op", "ping")) : 0;
 }

@@ -50,7 +50,7 @@ static int show_history(const json_t *reply) {
 int show_reply(const json_t *request, const json_t *reply) {
     const char *op = text_in(request, "op").data, *error = text_in(reply, "error").data;
     if (*error) return show_notice("error", error);
-    if (strcmp(op, "ping") == 0) return 0;
+    if (strcmp(op, "ping") == 0 || strcmp(op, "sync") == 0) return 0;
     if (strcmp(op, "history") == 0) return show_history(reply);
     if (strcmp(op, "presence") != 0) return show_notice(op, "ok");
     return show_notice(text_in(request, "name").data,

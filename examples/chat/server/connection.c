@@ -128,8 +128,7 @@ static co_async int read_requests(struct connection *connection) {
     /* The peer has finished sending, but may still be reading what is due to it. */
     co_try co_await await_answers(connection, 0);
     if (connection->is_logged_in) co_try co_await journal_sync(connection);
-    while (connection->is_catching_up) co_try co_await await_change(connection);
-    return 0;
+    return co_await await_caught_up(connection);
 }
 
 /* Returns why it ended. */

@@ -86,3 +86,8 @@ void start_catching_up(struct connection *connection) {
     connection->is_catching_up = true;
     coax_start(connection->scope, co_task(catch_up(connection)));
 }
+
+co_async int await_caught_up(struct connection *connection) {
+    while (connection->is_catching_up) co_try co_await await_change(connection);
+    return 0;
+}

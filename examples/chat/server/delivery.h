@@ -20,4 +20,6 @@ void deliver(struct connection *connection, int64_t seq, struct line event);
 /* Does nothing unless the connection is behind and nobody sees to that. */
 void start_catching_up(struct connection *connection);
 
+co_async int await_caught_up(struct connection *connection);
+
 #endif

@@ -1,5 +1,6 @@
-/* Sending, posting and acknowledging. */
+/* Sending, posting, acknowledging, and waiting for what is due. */
 #include "server/connection.h"
+#include "server/delivery.h"
 #include "server/journal.h"
 #include "server/operations.h"
 
@@ -32,4 +33,9 @@ co_async int op_ack(struct request *request) {
         if (seq > connection->delivered) return refuse(request, "that seq has not been delivered");
     }
     return accept_verdict(request, co_await journal_ack(connection, seq));
+}
+
+/* perform has already followed the log to its end. */
+co_async int op_sync(struct request *request) {
+    return co_await await_caught_up(request->connection);
 }

@@ -19,6 +19,7 @@ static const struct operation operations[] = {
     {"login", op_login, .is_public = true},
     {"resume", op_resume, .is_public = true},
     {"logout", op_logout, .is_public = false},
+    {"sync", op_sync, .is_public = false},
     {"join", op_join, .is_public = false},
     {"leave", op_leave, .is_public = false},
     {"history", op_history, .is_public = false},

@@ -30,6 +30,7 @@ co_async int op_presence(struct request *request);
 co_async int op_send(struct request *request);
 co_async int op_post(struct request *request);
 co_async int op_ack(struct request *request);
+co_async int op_sync(struct request *request);
 
 /* op_rooms.c */
 co_async int op_join(struct request *request);

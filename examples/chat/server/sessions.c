@@ -2,6 +2,7 @@
 
 #include "common/system.h"
 #include "server/connection.h"
+#include "server/delivery.h"
 #include "server/presence.h"
 
 #include <string.h>
@@ -17,7 +18,7 @@ static struct connections *bucket_of(struct worker *worker, const char *name) {
 
 co_async int session_begin(struct connection *connection, struct token_hash token) {
     struct worker *worker = connection->worker;
-    while (connection->is_catching_up) co_try co_await await_change(connection);
+    co_try co_await await_caught_up(connection);
 
     uint64_t logouts = worker->feed.logouts;
     if (!co_try co_await store_find_login(worker->db, token, &connection->login,
