@@ -171,6 +171,7 @@ static co_async int descend(int depth) {
     int beside;
     co_parallel {
         beside = co_spawn later(1);
+        /* NOLINTNEXTLINE(bugprone-branch-clone): the linter does not see the keywords */
         if (depth % 1000 < 500) below = co_spawn descend(depth - 1);
         else below = co_await descend(depth - 1);
     }

@@ -1,4 +1,4 @@
-"""Checks each model exhaustively with spin, and that the check fails once its key step is removed."""
+"""Checks each model with spin, and that the check fails once its key step is removed."""
 import re
 import subprocess
 import tempfile
