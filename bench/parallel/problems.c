@@ -83,7 +83,7 @@ co_async int main(int argc, char **argv) {
     co_try coax_set_workers(args.threads);
     u64 *items = shuffled(args.n);
     co_defer free(items);
-    co_await queens((Board){{0}}, 0, 8); /* starts the workers */
+    co_await queens((Board){{0}}, 0, 9); /* starts the workers */
     u64 start = wall_ns();
     u64 check = co_await solve(args, items);
     u64 ns = wall_ns() - start;

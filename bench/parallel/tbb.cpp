@@ -71,7 +71,7 @@ int main(int argc, char **argv) {
     tbb::global_control limit(tbb::global_control::max_allowed_parallelism, args.threads);
     tbb::global_control stack(tbb::global_control::thread_stack_size, 64 << 20);
     u64 *items = shuffled(args.n);
-    queens({}, 0, 8); // starts the workers
+    queens({}, 0, 9); // starts the workers
     u64 start = wall_ns(), check = solve(args, items), ns = wall_ns() - start;
     report(args, ns, 1, check + fingerprint(items, args.n));
     free(items);

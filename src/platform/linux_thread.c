@@ -5,6 +5,7 @@
 
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -19,6 +20,7 @@ struct own_thread {
     int number;
     void *(*run)(void *data);
     void *data;
+    cpu_set_t cores; /* its creator's; empty if it has not been kept off any */
 };
 
 static coax__link own_threads = {&own_threads, &own_threads}; /* under the shared lock */
@@ -54,6 +56,7 @@ void coax__watch_thread_exit(void) {
 
 static void *run_own_thread(void *data) {
     struct own_thread *self = data;
+    if (CPU_COUNT(&self->cores)) sched_setaffinity(0, sizeof self->cores, &self->cores);
     self->number = gettid();
     coax__lock_shared();
     coax__list_append(&own_threads, &self->link);
@@ -75,12 +78,31 @@ bool coax__is_own_thread(int number) {
     return found;
 }
 
+/* The kernel often queues a new thread behind its creator, where it waits for milliseconds beside
+ * an idle core. So it starts on any other, and then takes its creator's affinity. */
+static int create_elsewhere(pthread_t *thread, struct own_thread *own) {
+    int here = sched_getcpu();
+    if (here >= 0 && !sched_getaffinity(0, sizeof own->cores, &own->cores) &&
+        CPU_COUNT(&own->cores) > 1) {
+        cpu_set_t others = own->cores;
+        CPU_CLR(here, &others);
+        pthread_attr_t attributes;
+        pthread_getattr_default_np(&attributes);
+        pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
+        int error = pthread_create(thread, &attributes, run_own_thread, own);
+        pthread_attr_destroy(&attributes);
+        if (!error) return 0; /* a sandbox may forbid it */
+    }
+    CPU_ZERO(&own->cores);
+    return pthread_create(thread, NULL, run_own_thread, own);
+}
+
 int coax__start_thread(void *(*run)(void *data), void *data, const char *name) {
     struct own_thread *own = malloc(sizeof *own);
     if (!own) return -ENOMEM;
     *own = (struct own_thread){.run = run, .data = data};
     pthread_t thread;
-    int error = pthread_create(&thread, NULL, run_own_thread, own);
+    int error = create_elsewhere(&thread, own);
     if (error) {
         free(own);
         return -error;

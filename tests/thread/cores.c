@@ -27,7 +27,17 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
+static co_async void threads_may_use_every_core(void) {
+    cpu_set_t here;
+    cpu_set_t there;
+    CHECK_EQ(0, sched_getaffinity(0, sizeof here, &here));
+    co_offload
+        CHECK_EQ(0, sched_getaffinity(0, sizeof there, &there));
+    CHECK(CPU_EQUAL(&here, &there));
+}
+
 int main(void) {
+    CHECK_EQ(0, coax_run(co_task(threads_may_use_every_core())));
     char folder[] = "/tmp/coax-cores-XXXXXX";
     CHECK(mkdtemp(folder) && chdir(folder) == 0);
     CHECK(!mkdir("a", 0700) && !mkdir("a/b c", 0700) && !mkdir("cpu", 0700));
