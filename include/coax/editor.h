@@ -27,8 +27,10 @@ void *coax__any_pointer(void);
 #else
 #define COAX__NULL_TYPE char
 #endif
+#define COAX__ONLY_ZERO(number)                                                                    \
+    __builtin_choose_expr(!_Generic((number), int : (number), default : 0), (int *)0, (void)0)
 #define COAX__TAKES_INT_POINTER(pointer)                                                           \
-    coax__takes_int_pointer(__extension__ _Generic((pointer), int * : (pointer), void * : (pointer), int : (pointer), COAX__NULL_TYPE : (pointer)))
+    coax__takes_int_pointer(__extension__ _Generic((pointer), int * : (pointer), void * : (pointer), int : COAX__ONLY_ZERO(pointer), COAX__NULL_TYPE : (pointer)))
 
 #define COAX__PRAGMA(text) _Pragma(#text)
 #define COAX__IGNORE(warning) COAX__PRAGMA(GCC diagnostic ignored warning)

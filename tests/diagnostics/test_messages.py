@@ -46,6 +46,9 @@ class UnderGcc(Sandbox):
                      "co_defer plain(1); return;",
                      "long status; co_for (int n, numbers(1), &status) plain(n); return 0;",
                      "size_t winner; co_race (&winner) { co_spawn rest(); } return 0;",
+                     "int winner = 0; co_race (winner) { co_spawn rest(); } return 0;",
+                     "co_race (1) { co_spawn rest(); } return 0;",
+                     "int status = 0; co_for (int n, numbers(1), status) plain(n); return 0;",
                      "co_timeout (\"soon\") { co_await rest(); } return 0;",
                      "co_defer { int unused; } return 0;",
                      "size_t size = 1; return co_try (size - 1);",
@@ -55,6 +58,15 @@ class UnderGcc(Sandbox):
                 messages = self.refused("-Wall", "-Werror", "-c", "a.c")
                 self.assertRegex(messages, r"a\.c:2:\d+: (error|note)")
                 self.assertNotIn("__declared", messages)
+
+    def test_zero_is_a_null_pointer(self):
+        shutil.copy(HERE / "prelude.h", self.folder)
+        self.write("a.c", """#include "prelude.h"
+            co_async void f(void) {
+                co_race (0) { co_spawn rest(); }
+                co_for (int n, numbers(1), 0) plain(n);
+            }\n""")
+        self.coaxcc("-Wall", "-Wextra", "-Wpedantic", "-Werror", "-c", "a.c")
 
     def test_an_ordinary_pointer_warning_stays_a_warning(self):
         shutil.copy(HERE / "prelude.h", self.folder)
