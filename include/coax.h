@@ -7,11 +7,6 @@
 
 COAX__BEGIN_DECLARATIONS
 
-/* Only for the inline async functions below, which C++ parses but cannot call. */
-#ifdef __cplusplus
-#define co_await
-#endif
-
 #include <coax/await.h>
 #include <coax/clock.h>
 #include <coax/crash.h>
@@ -44,7 +39,6 @@ COAX__BEGIN_DECLARATIONS
 #include <coax/watch.h>
 
 #ifdef __cplusplus
-#undef co_await
 #include <coax/abi_cxx.h>
 #endif
 

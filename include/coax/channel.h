@@ -195,6 +195,7 @@ COAX__INLINE _Bool coax__is_own(const coax__channel *channel, const coax__contex
     return !COAX__UNLIKELY(channel->owner != cx);
 }
 
+#ifndef __cplusplus
 /* These two do only what a stream or a dialogue does at every step. coax__put and coax__get can do
  * everything. */
 static __inline__ co_async int coax__channel_send(coax__parcel parcel, size_t size) {
@@ -222,5 +223,6 @@ static __inline__ co_async int coax__channel_receive(coax__channel *channel, voi
         return co_await coax__get(channel, out);
     return co_await coax_wait(&coax__join_receivers(channel)->tasks, out);
 }
+#endif
 
 #endif

@@ -30,7 +30,12 @@
 /* clang-format on */
 
 /* A call from C++ would lack the hidden argument. */
-#define co_async __attribute__((__deprecated__("C++ cannot call this: have C wrap it in co_task")))
+#define COAX__ONLY_FOR_C "C++ cannot call this: have C wrap it in co_task"
+#if __has_attribute(__unavailable__)
+#define co_async __attribute__((__unavailable__(COAX__ONLY_FOR_C)))
+#else
+#define co_async __attribute__((__deprecated__(COAX__ONLY_FOR_C)))
+#endif
 #define co_generator co_async
 
 COAX__BEGIN_DECLARATIONS

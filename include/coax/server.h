@@ -29,7 +29,11 @@ typedef struct coax_server_options {
     int64_t grace_ns;       /* negative for none; 10 s */
     _Bool ignore_signals;   /* leave SIGTERM and SIGINT to the program */
     int threads;            /* loops to serve on, such as coax_usable_cores(); 1 */
+#ifdef __cplusplus
+    void (*each_loop)(void); /* only C can set it */
+#else
     coax_loop_function *each_loop;
+#endif
 } coax_server_options;
 
 /* Serves until SIGTERM or SIGINT comes, or coax_listener_stop is called. It then refuses new

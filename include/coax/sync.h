@@ -22,11 +22,13 @@ typedef struct coax_event {
  * freed before it runs.
  * Returns: 0; -ECANCELED or -ETIMEDOUT.
  * Cancel:  safe. */
+#ifndef __cplusplus
 static __inline__ co_async int coax_event_wait(coax_event *event) {
     if (COAX__UNLIKELY(event->owner != coax__cx)) coax__check_owner(&event->owner, "an event");
     if (event->is_set) return co_await coax_checkpoint();
     return co_await coax_wait(&event->waiters, COAX__FOR_EVENT);
 }
+#endif
 
 /* Wakes every task that waits, and lets later ones pass until the event is cleared. */
 void coax_event_set(coax_event *event);

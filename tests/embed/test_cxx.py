@@ -20,7 +20,7 @@ class Gxx(Sandbox):
 
     def complaints(self, text):
         self.write("unit.cpp", text)
-        done = self.attempt(self.cxx, "-Werror", *INCLUDES, "-fsyntax-only", "unit.cpp")
+        done = self.attempt(self.cxx, "-w", *INCLUDES, "-fsyntax-only", "unit.cpp")
         self.assertNotEqual(0, done.returncode)
         return done.stderr
 
@@ -44,6 +44,20 @@ class Gxx(Sandbox):
         self.succeed(self.cxx, *INCLUDES, "-c", "all.cpp")
         self.assertIn("coax_run", names)
         self.assertEqual(set(), names - set(self.succeed("nm", "-u", "all.o").split()))
+
+    def test_no_kind_of_async_call_compiles(self):
+        shared = """#include <coax.h>
+            extern "C" {
+            co_async int function(void);
+            co_generator int generator(void);
+            struct table { co_async int (*member)(void); int plain; };
+            int install(co_async int (*parameter)(void));
+            }
+            int f(table *t, coax_server_options *options) { *options = {}; return %s; }"""
+        self.write("fine.cpp", shared % "t->plain")
+        self.succeed(self.cxx, *STRICT, *INCLUDES, "-fsyntax-only", "fine.cpp")
+        for call in ("function()", "generator()", "t->member()", "coax_reschedule()"):
+            self.assertIn("C++ cannot call this", self.complaints(shared % call))
 
     def test_misuse_is_named(self):
         said = self.complaints("""#include <coax.h>
