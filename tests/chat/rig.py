@@ -158,8 +158,15 @@ class Server:
 
 
 class Client:
-    def __init__(self, server, source="127.0.0.1"):
-        self.socket = socket.create_connection(("127.0.0.1", server.port), PATIENCE, (source, 0))
+    def __init__(self, server, source="127.0.0.1", narrow=False):
+        """The kernel buffers little for a narrow client, so its queue in the server soon fills."""
+        self.socket = socket.socket()
+        self.socket.settimeout(PATIENCE)
+        if narrow:
+            self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+            self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 536)
+        self.socket.bind((source, 0))
+        self.socket.connect(("127.0.0.1", server.port))
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if server.ca_file:
             context = ssl.create_default_context(cafile=server.ca_file)
@@ -249,10 +256,10 @@ class Case(unittest.TestCase):
         self.addCleanup(client.close)
         return client
 
-    def user(self, account=None, server=None):
+    def user(self, account=None, server=None, **options):
         """A connection that is logged in, by default as a new user."""
         account = account or next(self.accounts)
-        client = self.connect(server)
+        client = self.connect(server, **options)
         client.account, client.name = account, account.name
         assert client.ok("resume", token=account.token)["name"] == account.name
         return client

@@ -293,6 +293,22 @@ class Suite:
                 self.assertIn(cause, reply["error"])
                 a.ok("presence", name="a")
 
+    def test_only_a_whole_byte_order_mark_is_skipped(self):
+        client = self.connect()
+        for between, errors in [(b"\xef\xbb\xbf", 0), (b"\xef\xbb\xbf \xef\xbb\xbf", 0),
+                                (b"\xef", 1), (b"\xbb", 1), (b"\xbf", 1), (b"\xef\xbb", 1),
+                                (b"\xef\xbf\xbb", 1), (b"\xef\xbb\xbf\xbf", 1),
+                                (b"\xef\xbb\n", 1)]:
+            for pieces in [between], [bytes([byte]) for byte in between]:
+                with self.subTest(pieces):
+                    for piece in pieces:
+                        client.write(piece)
+                        time.sleep(0.003)
+                    client.write('{"id":1,"op":"ping"}')
+                    replies = list(iter(client.reply, {"id": 1, "ok": True}))
+                    self.assertEqual(["malformed JSON"] * errors,
+                                     [reply["error"].split(":")[0] for reply in replies])
+
     def test_a_forgotten_brace_does_not_swallow_the_next_request(self):
         client = self.connect()
         for unclosed, id in [('{"id":7,"op":"ping"\n', 7), ('{"id":7,"x":{"y":1}\r\n\r\n', 7),

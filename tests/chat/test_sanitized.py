@@ -6,6 +6,7 @@ from pathlib import Path
 
 import rig
 import suite
+import test_memory
 
 CHAT = rig.ROOT / "examples/chat"
 
@@ -38,6 +39,14 @@ class Sanitized(suite.Suite, rig.Case):
     def run_program(self, source):
         subprocess.run([self.link(rig.ROOT / "tests/chat" / source)], check=True,
                        env={"COAX_SEED": "1"} | dict(os.environ))
+
+    def test_evicting_requests(self):
+        self.start(executable=self.executable)
+        test_memory.hoard_requests(self)
+
+    def test_evicting_readers(self):
+        self.start(executable=self.executable)
+        test_memory.hoard_output(self)
 
     def test_a_connection_under_any_schedule(self):
         self.run_program("connection.c")

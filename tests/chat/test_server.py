@@ -226,16 +226,22 @@ class Secrets(rig.Case):
             guesser.write('{"op":"login","name":"vic","password":"wrong"}')
         errors = [guesser.reply()["error"] for guesser in guessers]
         self.assertIn(errors.count("wrong name or password"), range(5, 12))
-        self.assertIn("too many failed logins", errors[-1])
+        self.assertIn("too many failed logins for this name from this address", errors[-1])
         self.assertLess(server.memory("VmHWM"), (4 * 64 + 40) << 20)
         self.connect().ok("login", name="vic", password="right")
 
     def test_guessing_at_many_names_is_limited(self):
         self.start()
         guesser = self.connect(source="127.0.0.4")
+        guesser.ok("register", name="second", password="x")
         guesser.error("login", name="first", password="x")
         self.database.sql("UPDATE chat_failures SET clear_at = clear_at + 600000")
-        self.assertIn("too many", guesser.error("login", name="second", password="x"))
+        self.assertRegex(guesser.error("login", name="second", password="x"),
+                         r"failed logins from this address, for any name; try again in 5\d\d s$")
+        self.database.sql("UPDATE chat_failures SET clear_at = clear_at + 600000"
+                          " WHERE subject LIKE '%:'")
+        self.assertRegex(guesser.error("login", name="first", password="x"),
+                         r"for any name; try again in 1\d\d\d s$", "the longer of two waits")
         guesser.ok("resume", token=next(self.accounts).token)
 
     def test_an_unknown_name_costs_a_hash_too(self):

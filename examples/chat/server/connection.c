@@ -3,6 +3,7 @@
 #include "server/connection.h"
 
 #include "server/delivery.h"
+#include "server/holds.h"
 #include "server/journal.h"
 #include "server/operations.h"
 #include "server/origins.h"
@@ -12,6 +13,7 @@
 #include <stdlib.h>
 
 #define LINGER COAX_SECOND
+#define STALL (100 * COAX_MILLISECOND)
 
 enum {
     SEND_QUEUE_MAX = 128 * 1024,
@@ -22,23 +24,52 @@ enum {
     SILENCE_BEFORE_LOGIN_MAX = 2,
 };
 
-bool try_queue(struct connection *connection, struct line line) {
+static bool enqueue(struct connection *connection, struct line line) {
     return coax_unsent(connection->peer) + line.size <= SEND_QUEUE_MAX &&
            coax_send(connection->peer, line.data, line.size) == 0;
+}
+
+static bool has_long_queue(const struct connection *connection) {
+    return coax_unsent(connection->peer) > UNCOUNTED_SIZE_MAX;
+}
+
+/* A queue that stays long counts double, as its buffers keep what has been sent. */
+static co_async void watch_queue(struct connection *connection) {
+    struct hold hold = {.connection = connection};
+    co_defer hold_release(&hold);
+    while (co_await coax_sleep(STALL) == 0 && has_long_queue(connection))
+        hold_raise(&hold, 2 * coax_unsent(connection->peer));
+    connection->is_queue_watched = false;
+}
+
+static void watch_queue_if_long(struct connection *connection) {
+    if (connection->is_queue_watched || !has_long_queue(connection)) return;
+    connection->is_queue_watched = true;
+    coax_start(connection->scope, co_task(watch_queue(connection)));
+}
+
+bool try_queue(struct connection *connection, struct line line) {
+    bool is_queued = enqueue(connection, line);
+    watch_queue_if_long(connection);
+    return is_queued;
 }
 
 co_async int write_line(struct connection *connection, json_t *object) {
     struct line line = line_of(object);
     co_defer free(line.data);
     if (try_queue(connection, line)) return 0;
+    struct hold hold = {.connection = connection};
+    co_defer hold_release(&hold);
+    hold_raise(&hold, line.size + BYTES_IN_PROGRESS_MAX); /* replies or a page wait behind it */
     int error = co_await coax_write(connection->peer, line.data, line.size);
     if (error) coax_cancel(connection->scope);
+    else watch_queue_if_long(connection);
     return error;
 }
 
 void notify(struct connection *connection, const char *event, const char *reason) {
     struct line line = line_of(json_pack("{s:s, s:s*}", "event", event, "reason", reason));
-    try_queue(connection, line);
+    enqueue(connection, line);
     free(line.data);
 }
 
@@ -99,31 +130,59 @@ static co_async void answer(struct request request, const struct operation *oper
     end_if_drained(connection);
 }
 
+/* Apart from answer, so that a crowd of logins leaves no gaps among the idle users' memory. */
+static co_async void answer_large(struct request request, const struct operation *operation,
+                                  uint16_t turn, uint32_t size) {
+    struct hold hold = {.connection = request.connection};
+    co_defer hold_release(&hold);
+    hold_raise(&hold, size);
+    co_await answer(request, operation, turn, size);
+}
+
 /* Waits until the request may begin, and then for its end if it must run alone. */
-static co_async int start_request(struct connection *connection, struct frame frame) {
-    struct request request = request_parse(connection, frame);
+static co_async int start_request(struct connection *connection, const struct frame *frame) {
+    struct request request = request_parse(connection, *frame);
     const struct operation *operation = find_operation(&request);
     bool runs_alone = !operation || !operation->is_pipelined;
     bool is_full = connection->bytes_in_progress > BYTES_IN_PROGRESS_MAX;
     int error = co_await await_answers(connection, runs_alone || is_full ? 0 : IN_PROGRESS_MAX - 1);
+    if (error && connection->is_evicted) { /* the request is still told why */
+        co_shield { error = co_await await_answers(connection, 0); }
+    }
     if (error || connection->worker->is_draining) {
         json_decref(request_finish(&request, 0));
         return error ? error : -ESHUTDOWN;
     }
     uint16_t turn = connection->started++;
-    connection->bytes_in_progress += frame.text.size;
-    coax_start(connection->scope, co_task(answer(request, operation, turn, frame.text.size)));
+    uint32_t size = frame->text.size;
+    connection->bytes_in_progress += size;
+    if (size > UNCOUNTED_SIZE_MAX)
+        coax_start(connection->scope, co_task(answer_large(request, operation, turn, size)));
+    else coax_start(connection->scope, co_task(answer(request, operation, turn, size)));
     return runs_alone ? co_await await_answers(connection, 0) : 0;
 }
 
-static co_async int read_requests(struct connection *connection) {
-    while (co_try co_await await_frame(connection->peer)) {
+/* Requests that came together share a buffer, which stays as large as the largest made it. */
+static co_async int read_burst(struct connection *connection) {
+    /* One block, of a size that idle connections do not keep, so that it leaves no gaps. */
+    struct {
+        struct hold hold;
         struct frame frame;
-        co_try co_await read_frame(connection->peer, &frame);
-        co_try co_await start_request(connection, frame);
-        if (frame.is_past_limit) return -EMSGSIZE;
-        if (frame.fault) co_try co_await skip_debris(connection->peer);
+    } now = {.hold.connection = connection};
+    co_defer hold_release(&now.hold);
+    for (;;) {
+        co_try co_await read_frame(&now.hold, &now.frame);
+        if (!now.frame.is_blank) co_try co_await start_request(connection, &now.frame);
+        if (now.frame.is_past_limit) return -EMSGSIZE;
+        if (!now.frame.is_followed) hold_release(&now.hold);
+        if (now.frame.fault) co_try co_await skip_debris(connection->peer);
+        if (!now.frame.is_followed) return 0;
+        co_try co_await await_frame(connection->peer);
     }
+}
+
+static co_async int read_requests(struct connection *connection) {
+    while (co_try co_await await_frame(connection->peer)) co_try co_await read_burst(connection);
 
     /* The peer has finished sending, but may still be reading what is due to it. */
     co_try co_await await_answers(connection, 0);
@@ -160,7 +219,13 @@ static co_async bool admit(struct connection *connection) {
 static co_async int take_leave(struct connection *connection, int reason) {
     if (!reason) return 0;
     if (connection->worker->is_draining) notify(connection, "goodbye", "the server is stopping");
+    else if (connection->is_evicted) notify(connection, "goodbye", EVICTED_REASON);
     else if (reason == -ETIMEDOUT) notify(connection, "goodbye", "silent for too long");
+
+    if (connection->is_evicted) { /* its memory no longer counts, so it must not be kept */
+        co_try coax_set_option(connection->peer, COAX_CLOSE_TIMEOUT, 0);
+        if (has_long_queue(connection)) return 0;
+    }
 
     /* Closing while the peer still sends would reset the connection, and could destroy that. */
     co_timeout (LINGER) {

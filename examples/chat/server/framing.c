@@ -7,16 +7,21 @@
 
 enum { BULK_SIZE = 4096, BULK_PER_SECOND = 20 * 1000 * 1000 };
 
+static const char mark[] = "\xef\xbb\xbf"; /* the byte-order mark that a file may begin with */
+enum { MARK_SIZE = sizeof mark - 1 };
+
 enum outcome {
     UNFINISHED,
     WHOLE,
+    MARK,
     NO_BRACE,
     OPEN_STRING,
     UNCLOSED,
     CUT_OFF,
     TOO_LARGE,
     TOO_DEEP,
-    TOO_MANY
+    TOO_MANY,
+    EVICTED
 };
 
 static const char *const faults[] = {
@@ -27,6 +32,7 @@ static const char *const faults[] = {
     [TOO_LARGE] = "request too large: the size limit is 512 KiB",
     [TOO_DEEP] = "request nested too deeply: the nesting depth limit is 16",
     [TOO_MANY] = "request too large: the size limit is 1024 values",
+    [EVICTED] = (TRY_AGAIN EVICTED_REASON),
 };
 
 /* How far a request has been looked at, so that each byte is looked at once. */
@@ -46,11 +52,18 @@ static enum outcome scan_string(struct scanner *scanner, char c) {
     return c == '\n' ? OPEN_STRING : UNFINISHED;
 }
 
+static enum outcome scan_mark(struct scanner *scanner, const char *text) {
+    if (memcmp(text, mark, scanner->size) == 0)
+        return scanner->size == MARK_SIZE ? MARK : UNFINISHED;
+    if (scanner->size > 1) scanner->size--; /* that byte may begin a request */
+    return NO_BRACE;
+}
+
 /* An array is framed too, to be refused as a whole rather than obeyed in parts. */
 static enum outcome scan_structure(struct scanner *scanner, const char *text) {
     size_t at = scanner->size - 1;
     const char c = text[at], first = text[0], *previous = text + scanner->token;
-    if (first != '{' && first != '[') return NO_BRACE;
+    if (first != '{' && first != '[') return scan_mark(scanner, text);
     if (is_space(c)) return UNFINISHED;
 
     /* Without this, one forgotten brace would swallow all later requests, in silence. */
@@ -89,39 +102,57 @@ static co_async int pace(size_t size) {
                             : co_await coax_sleep((int64_t)size * COAX_SECOND / BULK_PER_SECOND);
 }
 
-co_async int read_frame(coax_stream *peer, struct frame *out) {
+co_async int read_frame(struct hold *hold, struct frame *out) {
+    const struct connection *connection = hold->connection;
+    coax_stream *peer = connection->peer;
     coax_view bytes;
     struct scanner scanner = {0};
     enum outcome outcome = UNFINISHED;
     while (outcome == UNFINISHED) {
         int result = co_await coax_peek(peer, &bytes, scanner.size + 1);
-        if (result == -EPROTO) {
-            co_try co_await coax_peek(peer, &bytes, scanner.size);
-            outcome = CUT_OFF;
+        if (result == -EPROTO || connection->is_evicted) {
+            co_shield { result = co_await coax_peek(peer, &bytes, scanner.size); }
+            co_try result;
+            outcome = connection->is_evicted ? EVICTED : CUT_OFF;
         } else {
             co_try result;
             outcome = scan(&scanner, bytes);
+            hold_raise(hold, scanner.size);
         }
     }
+    const char *next = memchr(bytes.data + scanner.size, '{', bytes.size - scanner.size);
     *out = (struct frame){.text = {bytes.data, scanner.size},
                           .fault = faults[outcome],
                           .id_start = scanner.id_start,
-                          .is_past_limit = outcome >= TOO_LARGE};
+                          .is_past_limit = outcome >= TOO_LARGE,
+                          .is_blank = outcome == MARK,
+                          .is_followed = next != NULL};
     coax_consume(peer, scanner.size);
-    return co_await pace(scanner.size);
+    int error = co_await pace(scanner.size);
+    return connection->is_evicted ? 0 : error;
 }
 
-/* White space, or a byte of the byte-order mark that a file may begin with. */
-static bool is_blank(unsigned char c) { return is_space(c) || c == 0xef || c == 0xbb || c == 0xbf; }
+static size_t count_blanks(coax_view bytes) {
+    for (size_t count = 0;;) {
+        size_t left = bytes.size - count;
+        if (left && is_space(bytes.data[count])) count++;
+        else if (left >= MARK_SIZE && memcmp(bytes.data + count, mark, MARK_SIZE) == 0)
+            count += MARK_SIZE;
+        else return count;
+    }
+}
 
-static bool is_debris(unsigned char c) { return c != '{' && c != '\n'; }
+static size_t count_debris(coax_view bytes) {
+    size_t count = 0;
+    while (count < bytes.size && bytes.data[count] != '{' && bytes.data[count] != '\n') count++;
+    return count;
+}
 
 /* Returns 1 at a byte that is not to be skipped, 0 at the end of the stream, or an error. */
-static co_async int skip(coax_stream *peer, bool (*is_skipped)(unsigned char)) {
+static co_async int skip(coax_stream *peer, size_t (*count_skipped)(coax_view)) {
     coax_view bytes;
     while (co_try co_await coax_peek(peer, &bytes, 1)) {
-        size_t count = 0;
-        while (count < bytes.size && is_skipped(bytes.data[count])) count++;
+        size_t count = count_skipped(bytes);
         coax_consume(peer, count);
         if (count < bytes.size && count < BULK_SIZE) return 1;
         co_try co_await pace(count);
@@ -129,5 +160,5 @@ static co_async int skip(coax_stream *peer, bool (*is_skipped)(unsigned char)) {
     return 0;
 }
 
-co_async int await_frame(coax_stream *peer) { return co_await skip(peer, is_blank); }
-co_async int skip_debris(coax_stream *peer) { return co_await skip(peer, is_debris); }
+co_async int await_frame(coax_stream *peer) { return co_await skip(peer, count_blanks); }
+co_async int skip_debris(coax_stream *peer) { return co_await skip(peer, count_debris); }

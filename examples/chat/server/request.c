@@ -58,6 +58,7 @@ json_t *request_finish(struct request *request, int result) {
     json_decref(request->body);
     if (result >= 0 || json_object_get(request->reply, "error")) return request->reply;
     if (result == -COAX_ESQL) refuse(request, "the database refused the request");
+    else if (request->connection->is_evicted) refuse(request, TRY_AGAIN EVICTED_REASON);
     else if (coax_cancelled()) refuse(request, TRY_AGAIN "the connection is closing");
     else refuse(request, TRY_AGAIN "the database is unavailable (%s)", coax_strerror(result));
     return request->reply;

@@ -40,6 +40,12 @@ struct server {
 
 LIST_HEAD(connections, connection);
 
+/* Those of one group of origins, oldest first. See holds.h. */
+struct holds {
+    TAILQ_HEAD(, hold) queue;
+    size_t size;
+};
+
 struct worker {
     struct server *server;
     coax_server_loop *loop;
@@ -48,6 +54,11 @@ struct worker {
     struct connections roster[ROSTER_BUCKETS]; /* those that are logged in, by name */
     coax_semaphore hashing_turns[ORIGIN_GROUPS];
     bool is_draining;
+
+    struct {
+        struct holds by[ORIGIN_GROUPS];
+        size_t size;
+    } held;
 
     struct {
         STAILQ_HEAD(, write) queue;
@@ -88,6 +99,7 @@ struct connection {
     bool is_behind, is_catching_up;    /* see delivery.h */
     bool has_missed;
     bool has_spoken; /* since the last heartbeat */
+    bool is_queue_watched, is_evicted;
 };
 
 #endif

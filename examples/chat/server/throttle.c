@@ -7,7 +7,9 @@
 static const struct limit {
     bool is_by_name;
     int64_t burst, period_ms;
-} limits[] = {{true, 5, 12000}, {false, 30, 2000}};
+    const char *whose;
+} limits[] = {{true, 5, 12000, "for this name from this address"},
+              {false, 30, 2000, "from this address, for any name"}};
 
 enum { LIMIT_COUNT = sizeof limits / sizeof *limits };
 
@@ -24,16 +26,20 @@ static struct subject subject_of(const struct request *request, const struct lim
 }
 
 co_async int throttle_check(struct request *request, const char *name) {
+    const char *whose = NULL;
+    int64_t longest_ms = 0;
     coax_sql *db = request->connection->worker->db;
     for (const struct limit *limit = limits; limit < limits + LIMIT_COUNT; limit++) {
         struct subject subject = subject_of(request, limit, name);
         int64_t left_ms = co_try co_await store_penalty_left(db, subject.text);
         int64_t wait_ms = left_ms - (limit->burst - 1) * limit->period_ms;
-        if (wait_ms > 0)
-            return refuse(request, "rate limit: too many failed logins; try again in %" PRId64 " s",
-                          (wait_ms + 999) / 1000);
+        if (wait_ms <= longest_ms) continue;
+        longest_ms = wait_ms;
+        whose = limit->whose;
     }
-    return 0;
+    if (!whose) return 0;
+    return refuse(request, "rate limit: too many failed logins %s; try again in %" PRId64 " s",
+                  whose, (longest_ms + 999) / 1000);
 }
 
 co_async int throttle_count_failure(struct request *request, const char *name) {
