@@ -86,6 +86,8 @@ if(COAX_BUILD_TESTS AND NOT CMAKE_CROSSCOMPILING)
     coax_instrument_clients(sanitized ${COAX_SANITIZER_FLAGS})
     if(TARGET coax_tsan)
         coax_instrument_clients(tsan -fsanitize=thread)
+    else()
+        file(CREATE_LINK sanitized.rsp "${PROJECT_BINARY_DIR}/tests/tsan.rsp" SYMBOLIC)
     endif()
 endif()
 

@@ -2,10 +2,10 @@
 #include "scenario.h"
 #include "system.h"
 
-#ifdef __SANITIZE_ADDRESS__
-enum { IS_POOLED = 0 };
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+enum { IS_MEASURABLE = 0 };
 #else
-enum { IS_POOLED = 1 };
+enum { IS_MEASURABLE = 1 };
 #endif
 
 enum { TASKS = 1000000 };
@@ -18,11 +18,11 @@ co_async int main(void) {
     long before = resident_bytes();
     co_scope {
         for (int i = 0; i < TASKS; i++) co_spawn sleeper((1000 + i) * COAX_SECOND);
-        CHECK(!IS_POOLED || resident_bytes() - before < 96L * TASKS);
+        CHECK(!IS_MEASURABLE || resident_bytes() - before < 96L * TASKS);
         coax_cancel(co_this_scope);
     }
     CHECK_EQ(TASKS, cancelled);
-    for (int tries = 0; IS_POOLED && resident_bytes() - before > 8L * TASKS; tries++) {
+    for (int tries = 0; IS_MEASURABLE && resident_bytes() - before > 8L * TASKS; tries++) {
         CHECK(tries < 100);
         co_await coax_sleep(100 * COAX_MILLISECOND);
     }
