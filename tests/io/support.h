@@ -196,12 +196,16 @@ static inline co_async ptrdiff_t read_byte(coax_stream *stream) {
 
 static inline co_async void settle(void) { CHECK_EQ(0, co_await coax_sleep(10 * MS)); }
 
-/* A loop that spins uses all the time it is given; one that sleeps, next to none. */
+/* A loop that spins uses all the time it is given; one that sleeps, next to none, once its other
+ * tasks have got as far as they can. */
 static inline co_async void check_loop_is_idle(void) {
     co_await settle();
-    int64_t start = cpu_time();
-    CHECK_EQ(0, co_await coax_sleep(200 * MS));
-    CHECK(cpu_time() - start < 30 * MS);
+    for (int attempt = 0;; attempt++) {
+        int64_t start = cpu_time();
+        CHECK_EQ(0, co_await coax_sleep(200 * MS));
+        if (cpu_time() - start < 30 * MS) return;
+        CHECK(attempt < 3);
+    }
 }
 
 #endif
