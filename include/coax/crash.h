@@ -1,4 +1,4 @@
-/* Crash traces. docs/debugger.md shows one. */
+/* Crash traces. docs/debugging.md shows one. */
 #ifndef COAX_CRASH_H
 #define COAX_CRASH_H
 

@@ -1,4 +1,4 @@
-/* Repeatable tests: docs/repeatable-tests.md. Everything here acts on the calling thread's loop. */
+/* Repeatable tests: docs/debugging.md. Everything here acts on the calling thread's loop. */
 #ifndef COAX_TESTING_H
 #define COAX_TESTING_H
 
