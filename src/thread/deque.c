@@ -8,8 +8,8 @@
  * 2. To pop a child, the owner lowers `top` and then reads `split`. If the child starts below that,
  *    it takes the lock.
  * 3. A thief raises `split`, makes a remote fence, and then reads `top`. The fence stands in for
- * the one that rule 2 lacks: either the owner sees the new split or the thief sees the lower top.
- * So children that start below both cannot be popped without the lock, and are `exposed`.
+ *    the one that rule 2 lacks: either the owner sees the new split or the thief sees the lower
+ *    top. So children that start below both cannot be popped without the lock, and are `exposed`.
  * 4. Likewise a push raises `top` and then reads `alarm`, and a thief that is going to sleep clears
  *    `alarm`, makes a remote fence, and then reads `top`.
  * 5. Without a remote fence, `split` and `alarm` send every push and pop to its slow path. If
@@ -61,7 +61,6 @@ static struct coax__deque *add_deque(void) {
     *deque = (struct coax__deque){.lock = PTHREAD_MUTEX_INITIALIZER};
     coax__list_init(&deque->evicted);
     coax__lock_shared();
-
     deque->next = deques;
     coax__note_release(&deques);
     __atomic_store_n(&deques, deque, __ATOMIC_RELEASE);

@@ -33,10 +33,10 @@ size_t coax__run_size(const coax__child *first, const char *end) {
     return size;
 }
 
-void coax__release_migrant(struct coax__migrant *migrant, int references) {
+void coax__release_migrant(struct coax__migrant *migrant) {
     /* Whoever frees it must come after the others' last use. */
     coax__note_release(&migrant->references);
-    if (__atomic_sub_fetch(&migrant->references, references, __ATOMIC_ACQ_REL)) return;
+    if (__atomic_sub_fetch(&migrant->references, 1, __ATOMIC_ACQ_REL)) return;
     coax__note_acquire(&migrant->references);
     coax__release(migrant, size_with(migrant->size));
 }
@@ -44,7 +44,7 @@ void coax__release_migrant(struct coax__migrant *migrant, int references) {
 static void cancel_on_host(struct coax__message *message) {
     struct coax__migrant *migrant = COAX__CONTAINER(message, struct coax__migrant, cancelled);
     if (migrant->guest_scope) coax__cancel_scope(migrant->guest_scope, migrant->cause);
-    coax__release_migrant(migrant, 1);
+    coax__release_migrant(migrant);
 }
 
 static void send_cancellation(struct coax__foreign_wait *wait, int error) {
@@ -73,7 +73,7 @@ static void note_end(struct coax__message *message) {
     migrant->has_ended = true;
     coax__list_remove(&migrant->tether.in_scope);
     if (migrant->group) coax__count_out_child(migrant->group);
-    coax__release_migrant(migrant, 1);
+    coax__release_migrant(migrant);
 }
 
 static void fail_at_home(const struct coax__migrant *migrant, int64_t failure) {

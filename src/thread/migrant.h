@@ -51,7 +51,7 @@ size_t coax__run_size(const coax__child *first, const char *end);
 /* With a reference for the block and one for a host. Any thread may make one. */
 struct coax__migrant *coax__new_migrant(struct coax__loop *home, const coax__child *first,
                                         size_t size);
-void coax__release_migrant(struct coax__migrant *migrant, int references);
+void coax__release_migrant(struct coax__migrant *migrant);
 
 /* Starts a task in the scope, with one of the migrant's endings, which `ended` carries out. */
 void coax__start_for_migrant(struct coax__migrant *migrant, coax_scope *scope, coax_task *task,

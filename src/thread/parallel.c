@@ -34,8 +34,8 @@ static coax_scope *new_group(coax__context *cx, coax_scope *parent) {
 
 static co_async void coax__run_unless_stolen(struct coax__migrant *migrant) {
     if (!coax__claim_migrant(deque_of(coax__cx), migrant)) return;
-    coax__release_migrant(migrant, 1); /* it will have no host */
-    migrant->group->children--;        /* this task stands for it */
+    coax__release_migrant(migrant); /* it will have no host */
+    migrant->group->children--;     /* this task stands for it */
     co_await coax__run_migrant(migrant);
 }
 
@@ -43,7 +43,7 @@ static char *end_at_home(coax__context *cx, char *frame, coax__word value) {
     struct coax__migrant *migrant =
         COAX__CONTAINER(coax__site_of(frame), struct coax__migrant, home_ending);
     coax__child_ended(cx, frame, value);
-    coax__release_migrant(migrant, 1);
+    coax__release_migrant(migrant);
     return NULL;
 }
 
@@ -71,7 +71,7 @@ coax_scope *coax__evict_children(coax__context *cx, char *base, coax_scope *grou
         next += migrant->size;
         if (is_stolen) {
             coax__await_migrant(migrant, group);
-            coax__release_migrant(migrant, 1);
+            coax__release_migrant(migrant);
         } else {
             coax__list_append(&migrants, &migrant->on_offer);
         }
