@@ -1,5 +1,6 @@
 /* Values, pipelining, sessions and subscriptions, on a server that stays up. */
 #include "support.h"
+#include "turns.h"
 
 static coax_redis *redis;
 
@@ -55,21 +56,6 @@ static co_async void large_and_small_share_a_session(void) {
         co_await coax_redis_close(session);
     }
     CHECK_EQ(-ENOTCONN, result);
-}
-
-/* The thread's own time, so that a busy machine does not count. */
-static int64_t thread_time(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * COAX_SECOND + now.tv_nsec;
-}
-
-static co_async int watch_turns(int64_t *longest) {
-    for (;;) {
-        int64_t start = thread_time();
-        co_try co_await coax_sleep(MS);
-        if (thread_time() - start > *longest) *longest = thread_time() - start;
-    }
 }
 
 static co_async void a_large_value_is_not_copied_in_one_turn(void) {

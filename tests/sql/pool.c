@@ -1,5 +1,6 @@
 /* The pool's bound, order, timeouts and end. */
 #include "support.h"
+#include "turns.h"
 
 #include <time.h>
 
@@ -124,21 +125,6 @@ TEST(server, a_wrong_password_is_refused_and_not_shown) {
     CHECK_TEXT(pick(NULL, "28P01", "28000"), error.sqlstate);
     CHECK_HAS(error.message, pick(NULL, "password authentication failed", "Access denied"));
     CHECK(!strstr(error.message, "secret") && !strchr(error.message, '\n'));
-}
-
-/* The thread's own time, so that a busy machine does not count. */
-static int64_t thread_time(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * COAX_SECOND + now.tv_nsec;
-}
-
-static co_async int watch_turns(int64_t *longest) {
-    for (;;) {
-        int64_t start = thread_time();
-        co_try co_await coax_sleep(COAX_MILLISECOND);
-        if (thread_time() - start > *longest) *longest = thread_time() - start;
-    }
 }
 
 /* A call that waits on the loop's thread is caught by the tests with a frozen server. */
