@@ -158,7 +158,7 @@ static inline co_async void reply_after_half_close(struct pair pair) {
     co_scope {
         co_spawn send_pattern(pair.far, TOO_MUCH);
         co_await check_loop_is_idle();
-        CHECK_EQ(threads, count_threads());
+        CHECK(count_threads() <= threads); /* idle ones of the blocking pool may retire */
         co_await expect_pattern(pair.near, 0, TOO_MUCH);
     }
 }
