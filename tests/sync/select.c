@@ -56,14 +56,15 @@ static co_async void pairs_with_another_select_but_not_itself(void) {
 static co_async void deadline_is_a_case(void) {
     int item;
     int64_t when = coax_now() + 3 * COAX_MILLISECOND;
+    int64_t much_later = when + 1000 * COAX_SECOND;
     CHECK_EQ(2, co_await coax_select(coax_on_receive(left, &item), coax_on_deadline(COAX_NEVER),
-                                     coax_on_deadline(when), coax_on_deadline(when + COAX_SECOND)));
+                                     coax_on_deadline(when), coax_on_deadline(much_later)));
     CHECK(coax_now() >= when);
     CHECK_EQ(1, co_await coax_select(coax_on_receive(left, &item), coax_on_deadline(0)));
     CHECK_EQ(-EAGAIN, coax_channel_try_send(left, 1));
     co_timeout (COAX_MILLISECOND) {
-        CHECK_EQ(-ETIMEDOUT, co_await coax_select(coax_on_receive(left, &item),
-                                                  coax_on_deadline(when + 1000 * COAX_SECOND)));
+        CHECK_EQ(-ETIMEDOUT,
+                 co_await coax_select(coax_on_receive(left, &item), coax_on_deadline(much_later)));
     }
 }
 

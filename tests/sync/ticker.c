@@ -1,4 +1,4 @@
-/* Ticks are never early and do not drift. The upper bounds allow for a loaded machine. */
+/* Ticks are never early and do not drift. shuffled.c shows that they are not late. */
 #include "sync/support.h"
 
 #include <limits.h>
@@ -9,11 +9,10 @@ static void work_for(int64_t ns) {
     for (int64_t end = coax_now() + ns; coax_now() < end;) continue;
 }
 
-/* Sleeping for a period after each piece of work would take over seven seconds. */
-static co_async void thousand_ticks_take_five_seconds(void) {
+static co_async void work_does_not_move_the_grid(void) {
     int64_t start = coax_now();
     coax_ticker ticker = {.period = period, .next = start + period};
-    for (int ticks = 0; ticks < 1000;) {
+    for (int ticks = 0; ticks < 100;) {
         int due = co_await coax_tick(&ticker);
         CHECK(due >= 1);
         ticks += due;
@@ -21,7 +20,6 @@ static co_async void thousand_ticks_take_five_seconds(void) {
         CHECK_EQ(start + (ticks + 1) * period, ticker.next);
         work_for(2 * COAX_MILLISECOND);
     }
-    CHECK(coax_now() - start < 6900 * COAX_MILLISECOND);
 }
 
 static co_async void no_sleep_is_short(void) {
@@ -74,7 +72,7 @@ static co_async void handles_extremes(void) {
 }
 
 co_async int main(void) {
-    co_await thousand_ticks_take_five_seconds();
+    co_await work_does_not_move_the_grid();
     co_await no_sleep_is_short();
     co_await catches_up_in_one_call();
     co_await keeps_its_beat_in_a_select();

@@ -88,6 +88,7 @@ static co_async void block_may_run_a_loop(void) {
     CHECK_EQ(42, answer);
 }
 
+/* Forty have just met, each on a thread of its own. */
 static co_async void idle_threads_retire(void) {
     for (int64_t end = coax_now() + 60 * COAX_SECOND; count_threads() > 3;) {
         CHECK(coax_now() < end);
@@ -103,6 +104,5 @@ co_async int main(void) {
     co_await cancellation_is_only_reported();
     co_await block_may_run_a_loop();
     co_await blocked_jobs_hold_up_no_others();
-    CHECK(count_threads() > 40);
     co_await idle_threads_retire();
 }

@@ -30,7 +30,7 @@ static co_async void exit_beside_another_loop(void) {
     exit(0);
 }
 
-static void check_arrives(co_async void (*program)(void)) {
+static long bytes_left_by(co_async void (*program)(void)) {
     pid_t child = fork();
     if (!child) _exit(coax_run(co_task(program())) + 1);
     int status;
@@ -38,7 +38,16 @@ static void check_arrives(co_async void (*program)(void)) {
     CHECK_EQ(0, status);
     struct stat file;
     CHECK_EQ(0, stat(path, &file));
-    CHECK_EQ(PIECES * PIECE_SIZE, file.st_size);
+    return file.st_size;
+}
+
+/* A loop has half a second to answer an exit, so a run that stalled for so long proves nothing. */
+static void check_arrives(co_async void (*program)(void)) {
+    for (int attempt = 0;; attempt++) {
+        int64_t start = coax_now();
+        if (bytes_left_by(program) == (long)PIECES * PIECE_SIZE) return;
+        CHECK(coax_now() - start >= COAX_SECOND / 2 && attempt < 5);
+    }
 }
 
 int main(void) {

@@ -1,5 +1,5 @@
 /* The child of a fork has its own I/O, blocking pool and workers, and leaves its parent's alone. */
-#include "check.h"
+#include "before-fork.h"
 
 #include <coax.h>
 #include <signal.h>
@@ -70,6 +70,7 @@ enum way { EXITS, GOES_ON, USES_INHERITED_STREAM };
 static co_async void fork_in_a_task(enum way way) {
     struct pair pair = open_pair();
     co_await exchange(pair);
+    wait_until_other_threads_sleep();
     pid_t child = fork();
     if (!child && way == EXITS) exit(0);
     if (!child) {
@@ -89,6 +90,7 @@ static co_async void fork_in_a_task(enum way way) {
 int main(void) {
     CHECK_EQ(0, coax_set_workers(2));
     CHECK_EQ(0, coax_run(co_task(use_everything())));
+    wait_until_other_threads_sleep();
     pid_t child = fork();
     CHECK_EQ(0, coax_run(co_task(use_everything())));
     if (!child) _exit(0);

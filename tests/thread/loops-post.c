@@ -1,6 +1,10 @@
 /* Groups of loops: posting, awaiting, cancellation across threads, and stopping. */
 #include "loops-support.h"
 
+#ifndef _WIN32
+#include "before-fork.h"
+#endif
+
 static atomic_int begun, ended;
 
 static co_async int own_index(coax_loops *loops) { return coax_loops_index(loops); }
@@ -190,9 +194,7 @@ static void run_child(void) { _exit(coax_run(co_task(use_inherited()))); }
 static void forked_child_has_no_loops(void) {
     inherited = started(2);
     int index;
-    /* Sanitizers do not survive a fork while another thread allocates. */
-    for (int i = 0; i < 2; i++)
-        CHECK_EQ(0, coax_run_on_blocking(inherited, i, co_task(coax_sleep(MS))));
+    wait_until_other_threads_sleep();
     CHECK_EQ(0, in_child(run_child));
     CHECK_EQ(0, coax_run_on_blocking(inherited, 1, co_task(index = own_index(inherited))));
     CHECK_EQ(1, index);

@@ -40,7 +40,9 @@ static co_async int handle(coax_stream *peer, void *data) {
         }
         co_try co_await coax_write(peer, &reply, 1);
     }
-    return 0;
+    /* The server's own close may suspend, and it would count the connection for longer than `open`.
+     */
+    return co_await coax_close(peer);
 }
 
 static co_async int await_breakage(void) {
