@@ -1,15 +1,18 @@
 """In the manual, a C block that starts with #include is a whole file, and compiles cleanly."""
 import re
 
+from manual import PAGES, blocks
 from needs import require
 from sandbox import BUILD, ROOT, Sandbox
 
 
 def examples():
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
-        text = page.read_text()
-        for block in re.finditer(r"^```c\n(#include.*?)^```", text, re.M | re.S):
-            yield page, text.count("\n", 0, block.start(1)) + 1, block[1]
+    """Leaves out those that test_transcripts builds."""
+    for page in PAGES:
+        found = blocks(page)
+        for block, following in zip(found, [*found[1:], None]):
+            if block.is_c_file() and not (following and following.language == "console"):
+                yield page, block.line, block.text
 
 
 def client_flags(code):
