@@ -31,10 +31,12 @@ def program(name):
 
 
 def wait_until(condition):
+    """Returns the condition's first true value."""
     deadline = time.monotonic() + PATIENCE
-    while not condition():
+    while not (value := condition()):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.02)
+    return value
 
 
 class Database:
@@ -113,13 +115,18 @@ class MariaDB(Served, services.MariaDB):
 class Server:
     def __init__(self, url, *options, executable=None, ca_file=None, wait=True, **popen):
         self.command = [executable or program("chat-server"), "--db", url, *options]
-        self.ca_file, self.popen, self.port = ca_file, popen, 0
+        self.ca_file, self.popen = ca_file, popen
+        # Bound but not listening, it keeps the port from others while the server is down.
+        self.reservation = socket.socket()
+        self.reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self.reservation.bind(("127.0.0.1", 0))
+        self.port = self.reservation.getsockname()[1]
+        self.address = f"127.0.0.1:{self.port}"
         self.errors = tempfile.TemporaryFile("a+", errors="replace")
         self.start(wait)
 
     def start(self, wait=True):
-        """After the first time, on the same port."""
-        self.process = subprocess.Popen([*self.command, "--listen", f"127.0.0.1:{self.port}"],
+        self.process = subprocess.Popen([*self.command, "--listen", self.address],
                                         stdout=subprocess.PIPE, stderr=self.errors, **self.popen)
         if wait:
             self.wait_until_ready()
@@ -127,9 +134,7 @@ class Server:
     def wait_until_ready(self):
         assert select.select([self.process.stdout], [], [], PATIENCE)[0], self.log()
         line = self.process.stdout.readline().decode()
-        assert line.startswith("listening on 127.0.0.1:"), line + self.log()
-        self.address = line.split()[-1]
-        self.port = int(self.address.split(":")[1])
+        assert line == f"listening on {self.address}\n", line + self.log()
 
     def log(self):
         self.errors.seek(0)
@@ -152,7 +157,7 @@ class Server:
 
     def close(self):
         """Unless it was killed, it must stop cleanly."""
-        with self.errors:
+        with self.errors, self.reservation:
             status = self.end(signal.SIGTERM)
             assert status in (0, -signal.SIGKILL), f"status {status}\n{self.log()}"
 

@@ -1,4 +1,5 @@
 """The protocol, as every configuration of the server must speak it."""
+import contextlib
 import json
 import random
 import tempfile
@@ -323,7 +324,8 @@ class Suite:
         for tail, cause in [('"' + "x" * 2_000_000, "512 KiB"), ("[" * 100_000, "nest"),
                             ('{"a":' * 16, "nest"), ("[" + "1," * 2000, "1024 values")]:
             client = self.connect()
-            client.write('{"id":1,"op":"ping"}{"id":2,"x":' + tail)
+            with contextlib.suppress(OSError):  # the server takes the rest for only a second
+                client.write('{"id":1,"op":"ping"}{"id":2,"x":' + tail)
             self.assertEqual({"id": 1, "ok": True}, client.reply())
             [reply] = client.rest()
             self.assertEqual(2, reply["id"])

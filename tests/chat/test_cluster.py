@@ -68,7 +68,7 @@ class Cluster:
 
         guessers = [self.connect(server, source="127.0.0.2") for server in (one, two)]
         errors = [guessers[i % 2].error("login", name=a.name, password="x") for i in range(8)]
-        self.assertIn("too many", errors[-1])
+        self.assertIn("too many", "".join(errors[5:]))
 
     def test_hints_go_through_redis_also_after_its_restart(self):
         one, _ = self.start_two()
@@ -79,8 +79,11 @@ class Cluster:
                 redis.sendall(command + b"\r\n")
                 return answer in redis.recv(65536)
             rig.wait_until(lambda: has_counted(b"PUBSUB NUMSUB chat:news", b":3\r\n"))
-            a.send_all(a.name, ["news"])
-            rig.wait_until(lambda: has_counted(b"INFO commandstats", b"cmdstat_publish"))
+
+            def has_published():
+                a.send_all(a.name, ["news"])
+                return has_counted(b"INFO commandstats", b"cmdstat_publish")
+            rig.wait_until(has_published)
 
     def test_presence_ends_with_its_server(self):
         one, two = self.start_two()
@@ -91,7 +94,7 @@ class Cluster:
         self.assertTrue(a.ok("presence", name=b.name)["online"])
         two.kill()
         self.database.sql("UPDATE chat_nodes SET expires = expires - 10000")
-        self.assertFalse(a.ok("presence", name=b.name)["online"])
+        rig.wait_until(lambda: not a.ok("presence", name=b.name)["online"])
 
     def test_nothing_answered_ok_is_lost(self):
         one, two = self.start_two()

@@ -1,6 +1,8 @@
 /* Against a server in this process that splits its replies, breaks the protocol or falls silent. */
 #include "support.h"
 
+#include <coax/testing.h>
+
 #define PING "*1\r\n$4\r\nPING\r\n"
 
 static coax_listener *listener;
@@ -68,17 +70,22 @@ static co_async void answer_on_a_new_connection(void) {
     co_await reply_and_hang_up(co_await admit(), "+new\r\n");
 }
 
+static co_async int ping(coax_redis *redis) {
+    return co_await coax_redis_call(redis, NULL, "PING");
+}
+
 /* Its first connection stays open, and says nothing more. */
 static co_async void moves_on_after(const char *reply, int64_t pause) {
     coax_stream *peer;
     coax_redis *redis = co_await meet(&peer);
+    int result;
     co_scope {
-        co_spawn reply_in_pieces(peer, reply, SIZE_MAX);
-        co_timeout (*reply ? COAX_NEVER : 200 * MS) {
-            CHECK(co_await coax_redis_call(redis, NULL, "PING") < 0);
-        }
+        result = co_spawn ping(redis);
+        co_await reply_in_pieces(peer, reply, SIZE_MAX);
+        if (!*reply) coax_cancel(co_this_scope);
     }
-    co_await coax_sleep(pause);
+    CHECK_EQ(*reply ? -COAX_EREDIS : -ECANCELED, result);
+    coax_advance_clock(pause);
     co_scope {
         co_spawn answer_on_a_new_connection();
         EXPECT("new", redis, "PING");

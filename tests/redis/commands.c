@@ -58,7 +58,7 @@ static co_async void large_and_small_share_a_session(void) {
     CHECK_EQ(-ENOTCONN, result);
 }
 
-static co_async void a_large_value_is_not_copied_in_one_turn(void) {
+static co_async bool echoes_a_large_value_in_short_turns(void) {
     enum { SIZE = 64 * MIB };
     char *value = malloc(SIZE);
     co_defer free(value);
@@ -77,7 +77,12 @@ static co_async void a_large_value_is_not_copied_in_one_turn(void) {
     coax_redis_free(&reply);
     printf("longest turn: %.1f ms; one copy: %.1f ms\n", (double)longest / MS,
            (double)one_copy / MS);
-    CHECK(longest < one_copy + 20 * MS);
+    return longest < one_copy + 20 * MS;
+}
+
+/* A virtual machine's pause counts as the thread's own time, but only a fault comes every time. */
+static co_async void a_large_value_is_not_copied_in_one_turn(void) {
+    for (int run = 1; !co_await echoes_a_large_value_in_short_turns(); run++) CHECK(run < 5);
 }
 
 static co_async void many_arguments(void) {
@@ -258,6 +263,9 @@ static co_async void messages_keep_their_order(void) {
     co_scope {
         for (int i = 0; i < 3000; i++) co_spawn publish(i);
     }
+    /* Killing it drops what the server has not yet written. */
+    while (!strstr(ASK(redis, "CLIENT", "LIST", "TYPE", "pubsub"), " obl=0 oll=0 "))
+        co_await coax_sleep(MS);
     EXPECT(":1", redis, "CLIENT", "KILL", "TYPE", "pubsub");
     co_for (coax_redis_message message, coax_redis_messages(session), &status)
         CHECK_EQ(next++, strtol(message.payload.data, NULL, 10));

@@ -2,7 +2,6 @@
 #include "support.h"
 
 #include "io/sweep.h"
-#include "ticks.h"
 
 static coax_redis *observer;
 
@@ -81,24 +80,48 @@ static co_async int pop(coax_redis *redis) {
 
 static co_async void push(void) { ASK(observer, "RPUSH", "jobs", "job"); }
 
+/* The client gives up withdrawing a command after a second, which a busy machine can take. */
+static bool may_have_given_up(int64_t start) { return coax_now() - start >= COAX_SECOND; }
+
 static co_async void cancelled_pop(coax_sweep *sweep) {
     coax_redis *redis = co_await opened(url);
+    int64_t start = coax_now();
     int result;
     co_scope {
         co_spawn push();
         co_await coax_sweep_run(sweep, co_task(result = pop(redis)));
     }
     check_outcome(sweep, result);
-    EXPECT(result ? "job" : "nil", observer, "LPOP", "jobs");
+    if (result && may_have_given_up(start)) ASK(observer, "DEL", "jobs");
+    else EXPECT(result ? "job" : "nil", observer, "LPOP", "jobs");
     co_await coax_redis_close(redis);
 }
 
+/* Returns whether that was quick enough to have been a withdrawal. */
+static co_async bool cancel_a_blocked_pop(coax_redis *session) {
+    co_await await_statistic(observer, "blocked_clients:", 0);
+    int64_t start;
+    int result;
+    co_scope {
+        result = co_spawn pop(session);
+        co_await await_statistic(observer, "blocked_clients:", 1);
+        start = coax_now();
+        coax_cancel(co_this_scope);
+    }
+    CHECK_EQ(-ECANCELED, result);
+    return !may_have_given_up(start);
+}
+
 static co_async void withdrawn_pop_leaves_its_session_usable(void) {
-    coax_redis *session = co_await session_of(observer);
-    co_timeout (20 * MS) { CHECK_EQ(-ETIMEDOUT, co_await pop(session)); }
-    CHECK_EQ(0, co_await statistic(observer, "blocked_clients:"));
-    EXPECT("nil", session, "BLPOP", "jobs", 0.001);
-    co_await coax_redis_close(session);
+    for (int attempt = 0; attempt < 5; attempt++) {
+        coax_redis *session = co_await session_of(observer);
+        co_defer co_await coax_redis_close(session);
+        if (!co_await cancel_a_blocked_pop(session)) continue;
+        CHECK_EQ(0, co_await statistic(observer, "blocked_clients:"));
+        EXPECT("nil", session, "BLPOP", "jobs", 0.001);
+        return;
+    }
+    CHECK(!"the pop was withdrawn");
 }
 
 static co_async void cancelled_subscribe(coax_sweep *sweep) {
@@ -142,14 +165,16 @@ static co_async void cancelled_listener(coax_sweep *sweep) {
 }
 
 static co_async void late_reply_goes_to_nobody(void) {
-    coax_redis *redis = co_await opened(slow_url);
+    coax_redis *redis = co_await opened(url);
     CHECK_EQ(0, co_await get(redis, "b"));
     long connections = co_await statistic(observer, "total_connections_received:");
     int result;
+    control("freeze");
     co_race (NULL) {
         result = co_spawn get(redis, "a");
         co_spawn coax_reschedule();
     }
+    control("thaw");
     CHECK_EQ(-ECANCELED, result);
     CHECK_EQ(0, co_await get(redis, "b"));
     CHECK_EQ(connections, co_await statistic(observer, "total_connections_received:"));
@@ -198,13 +223,12 @@ static co_async void frozen_server_stalls_nothing(void) {
     co_await withdrawn_pop_leaves_its_session_usable();
     control("freeze");
     coax_redis_value large[] = {coax_redis_value_of("ECHO"), coax_redis_bytes(pattern(), MIB / 2)};
-    co_scope {
-        co_spawn run_beside_ticks(co_task(results[0] = pop(observer)));
-        co_spawn run_beside_ticks(co_task(results[1] = get(observer, "a")));
-        co_spawn run_beside_ticks(
-            co_task(results[2] = coax_redis_open(&redis, url, &options, NULL)));
-        co_spawn run_beside_ticks(
-            co_task(results[3] = coax_redis_call_values(observer, NULL, large, 2)));
+    /* The server stays frozen until they have ended, so one that blocked the loop would hang. */
+    co_timeout (200 * MS) {
+        results[0] = co_spawn pop(observer);
+        results[1] = co_spawn get(observer, "a");
+        results[2] = co_spawn coax_redis_open(&redis, url, &options, NULL);
+        results[3] = co_spawn coax_redis_call_values(observer, NULL, large, 2);
     }
     for (int i = 0; i < 4; i++) CHECK_EQ(-ETIMEDOUT, results[i]);
     coax_redis_options impatient = options;
@@ -265,10 +289,10 @@ static co_async void killed_and_restarted_under_load(void) {
             load.failures = 0;
             int64_t start = coax_now();
             EXPECT_ERROR(-ENOTCONN, "Connection refused", observer, "BLPOP", "missing", 0);
-            co_await coax_sleep(200 * MS);
+            do co_await coax_sleep(200 * MS);
+            while (!load.failures);
             /* Attempts are 5 ms apart or more. */
-            CHECK(load.failures > 0 &&
-                  load.failures < TASKS * (3 + (coax_now() - start) / (5 * MS)));
+            CHECK(load.failures < TASKS * (3 + (coax_now() - start) / (5 * MS)));
             control("start");
         }
         load.stops = true;

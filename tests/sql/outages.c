@@ -29,7 +29,8 @@ static co_async void await_successes(void) {
 }
 
 TEST(server, a_restart_under_load_loses_and_repeats_nothing) {
-    coax_sql *db = co_await open_pool(4);
+    coax_sql_options options = {.connections = 4, .wait_timeout = COAX_NEVER};
+    coax_sql *db = co_await open_with(options);
     co_defer co_await coax_sql_close(db);
     co_await make_table(db);
     coax_sql *unfinished = co_await begin(db);
@@ -100,12 +101,14 @@ TEST(server, reconnecting_backs_off) {
     int attempts = 0;
     co_scope {
         co_spawn hang_up_on_all(listener, &attempts);
-        co_scope {
-            for (int i = 0; i < 50; i++) co_spawn check_unreachable(db);
+        while (!attempts) {
+            co_scope {
+                for (int i = 0; i < 50; i++) co_spawn check_unreachable(db);
+            }
         }
         coax_cancel(co_this_scope);
     }
-    CHECK(attempts > 0 && attempts < 20);
+    CHECK(attempts < 20);
 }
 
 TEST(server, a_frozen_server_stalls_no_call) {

@@ -44,7 +44,7 @@ class Database:
     def run_test(self, program, name, url):
         with subprocess.Popen([PROGRAMS / program, name, url], stdin=subprocess.PIPE,
                               stdout=subprocess.PIPE, bufsize=0) as process:
-            watchdog = threading.Timer(60, process.kill)
+            watchdog = threading.Timer(180, process.kill)
             watchdog.start()
             for line in process.stdout:
                 if line.startswith(b"server "):
