@@ -50,7 +50,7 @@ co_async int main(int argc, char **argv) {
     if (!is(args, "shared_channel") && !is(args, "shared_stream")) return 2;
     coax_loops *other;
     co_try coax_loops_start(&other, 1);
-    co_defer co_await coax_loops_stop(other);
+    co_defer co_await coax_loops_close(other);
     u64 start = wall_ns();
     u64 check = is(args, "shared_channel") ? co_await ping_pong(other, args.n)
                                            : co_await stream(other, args.n);

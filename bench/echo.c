@@ -77,7 +77,7 @@ co_async int main(int argc, char **argv) {
     }
     protocol *serve = is_nested ? serve_nested : serve_framed;
     if (strcmp(argv[2], "raw") == 0) serve = serve_raw;
-    coax_on_unhandled_error(report_all_but_resets);
+    coax_set_error_hook(report_all_but_resets);
 
     char address[64];
     snprintf(address, sizeof address, "127.0.0.1:%s", argv[1]);

@@ -79,7 +79,7 @@ static co_async int step(const struct workload *work, coax_file *file, char *buf
     case READ:
         co_try co_await coax_file_read(file, buffer, work->size, offset_of(work, i));
         return 0;
-    case STAT: return co_await coax_stat(path, &status);
+    case STAT: return co_await coax_stat(&status, path);
     case OPEN:
         co_try co_await coax_file_open(&other, path, O_RDONLY, 0);
         return co_await coax_file_close(other);
@@ -98,7 +98,7 @@ static co_async int run_task(const struct workload *work, coax_file *file, int t
 static co_async int run_stream(const struct workload *work) {
     coax_stream *stream;
     if (work->operation == ADOPTED_WRITE) co_try coax_adopt(&stream, open(path, O_RDWR));
-    else co_try co_await coax_open_stream(&stream, path, O_RDWR, 0);
+    else co_try co_await coax_file_open_stream(&stream, path, O_RDWR, 0);
     co_defer co_await coax_close(stream);
     for (int i = 0; i < work->count; i++) {
         if (work->operation != STREAM_READ) co_try co_await coax_write(stream, bytes, work->size);

@@ -67,7 +67,7 @@ static co_async int query(const char *sql, int first, int count, int stride) {
         coax_sql_result result;
         co_try co_await coax_sql_query(db, &result, sql, key(i));
         for (size_t row = 0; row < result.count; row++) add(result.rows[row]);
-        coax_sql_free(&result);
+        coax_sql_result_free(&result);
     }
     return 0;
 }

@@ -50,7 +50,7 @@ static co_async int count_words(coax_channel(struct page) pages, coax_channel(in
 
 static co_async int add_up(coax_channel(int) counts) {
     enum { COUNTED, TICKED, ENDED };
-    coax_ticker ticker = {.period = 25 * COAX_MILLISECOND};
+    coax_ticker ticker = {.period_ns = 25 * COAX_MILLISECOND};
     int pages = 0;
     int total = 0;
     for (;;) {

@@ -53,7 +53,7 @@ static co_async int run(const char *url, const coax_redis_options *options, char
     co_defer co_await coax_redis_close(session);
 
     co_try co_await coax_redis_call_values(session, reply, arguments, count);
-    co_defer coax_redis_free(reply);
+    co_defer coax_redis_reply_free(reply);
     if (subscribes(words[0])) return co_await print_messages(session);
     print(&reply->value);
     return flush();

@@ -8,7 +8,7 @@ static co_async int caller(coax_redis *redis) {
         coax_redis_reply reply;
         co_try co_await coax_redis_call(redis, &reply, "GET", KEY);
         require(reply.value.size == workload.value_size, "GET");
-        coax_redis_free(&reply);
+        coax_redis_reply_free(&reply);
     }
     return 0;
 }

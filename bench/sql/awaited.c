@@ -11,14 +11,14 @@ static co_async int look_up_forever(coax_sql *db, uint32_t seed) {
         coax_sql_result account;
         co_try co_await coax_sql_query(db, &account, POINT_QUERY, key);
         check_balance(key, account.count ? coax_sql_int(account.rows[0], 0) : -1);
-        coax_sql_free(&account);
+        coax_sql_result_free(&account);
     }
 }
 
 co_async int main(int argc, char **argv) {
     if (argc != 4) return 2;
     coax_sql *db;
-    co_try co_await coax_sql_open(&db, argv[1], &(coax_sql_options){.connections = CONNECTIONS},
+    co_try co_await coax_sql_open(&db, argv[1], &(coax_sql_options){.connections_max = CONNECTIONS},
                                   NULL);
     co_defer co_await coax_sql_close(db);
     co_scope {

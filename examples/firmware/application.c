@@ -40,7 +40,7 @@ static co_generator int triangle_wave(int count) {
 
 static co_async int sense(coax_channel(int) samples) {
     co_defer coax_channel_close(samples);
-    coax_ticker ticker = {.period = SAMPLE_PERIOD};
+    coax_ticker ticker = {.period_ns = SAMPLE_PERIOD};
     co_for (int level, triangle_wave(SAMPLE_COUNT)) {
         co_try co_await coax_tick(&ticker);
         co_try co_await coax_channel_send(samples, level);

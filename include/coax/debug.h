@@ -27,7 +27,7 @@ typedef struct coax_counters {
     size_t tasks;        /* that have started, have suspended at least once, and have not ended */
     size_t queue_length; /* of tasks that are ready to run */
     size_t pool_bytes;   /* that the pool holds, in use or not; 0 where it is off */
-    int64_t lag;         /* the longest time for which the loop could not look at timers and I/O,
+    int64_t lag_ns;      /* the longest time for which the loop could not look at timers and I/O,
                             since this was last read */
 } coax_counters;
 

@@ -31,6 +31,6 @@ typedef void coax_error_hook(int error, const char *file, int line);
 /* Replaces the hook. NULL restores the default, which writes a line to standard error, at most ten
  * a second.
  * Threads: call it before any other thread uses coax. */
-void coax_on_unhandled_error(coax_error_hook *hook);
+void coax_set_error_hook(coax_error_hook *hook);
 
 #endif

@@ -39,7 +39,7 @@ co_async int coax_file_sync(coax_file *file);
 
 /* Each returns 0 or the system's error. coax_stat follows symbolic links. */
 co_async int coax_file_stat(coax_file *file, coax_file_status *out);
-co_async int coax_stat(const char *path, coax_file_status *out);
+co_async int coax_stat(coax_file_status *out, const char *path);
 
 /* Waits for the calls in progress, which end as usual, and always frees the file. NULL is allowed.
  * Returns: 0, or an error that the file system had kept back. Calls begun meanwhile give -EBADF.
@@ -55,6 +55,6 @@ int coax_file_descriptor(const coax_file *file);
  * first bytes or for a writer to leave.
  * Returns: 0, or an error, with *out set to NULL: -EISDIR for a folder, -ENXIO for a named pipe
  *          that is opened for writing and has no reader. */
-co_async int coax_open_stream(coax_stream **out, const char *path, int flags, int mode);
+co_async int coax_file_open_stream(coax_stream **out, const char *path, int flags, int mode);
 
 #endif

@@ -2,7 +2,7 @@
  *
  *     coax_loops *loops;
  *     co_try coax_loops_start(&loops, 0);
- *     co_defer co_await coax_loops_stop(loops);
+ *     co_defer co_await coax_loops_close(loops);
  *     co_try co_await coax_run_on(loops, 0, co_task(size = measure(path)));
  *
  * A task sees all that its poster wrote before posting it. Tasks that one thread posts to one loop
@@ -23,7 +23,7 @@ typedef struct coax_loops coax_loops;
 /* Starts that many threads, each running a loop; with 0, one for each usable core.
  * Returns:   0; -EINVAL unless count is from 0 to COAX_LOOPS_MAX; or why a thread or its loop could
  *            not start. On failure *out is NULL and no thread is left.
- * Ownership: the group is the caller's, until coax_loops_stop. */
+ * Ownership: the group is the caller's, until coax_loops_close. */
 int coax_loops_start(coax_loops **out, int count);
 
 /* The loops are numbered from 0 to one less than this. */
@@ -56,11 +56,11 @@ co_async int coax_loops_wait(coax_loops *loops);
  * tasks may go on using it, but no other call on it may begin. NULL is allowed.
  * Returns: 0; -EDEADLK, having done nothing, on one of the loops.
  * Cancel:  has no effect. */
-co_async int coax_loops_stop(coax_loops *loops);
+co_async int coax_loops_close(coax_loops *loops);
 
 /* The same three for plain threads, which they block. Inside a task they give -EDEADLK. */
 int coax_run_on_blocking(coax_loops *loops, int index, coax_task *task);
 int coax_loops_wait_blocking(coax_loops *loops);
-int coax_loops_stop_blocking(coax_loops *loops);
+int coax_loops_close_blocking(coax_loops *loops);
 
 #endif

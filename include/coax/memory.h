@@ -24,6 +24,6 @@ void coax_use_arena(void *memory, size_t size);
 typedef void coax_memory_handler(size_t size);
 
 /* Replaces the handler. NULL restores the default, which prints the task's trace and aborts. */
-void coax_on_out_of_memory(coax_memory_handler *handler);
+void coax_set_memory_handler(coax_memory_handler *handler);
 
 #endif

@@ -2,7 +2,7 @@
  *
  *     coax_redis_reply reply;
  *     co_try co_await coax_redis_call(redis, &reply, "GET", key);
- *     co_defer coax_redis_free(&reply);
+ *     co_defer coax_redis_reply_free(&reply);
  *     if (reply.value.type != COAX_REDIS_NIL) puts(reply.value.data);
  *
  * Errors, besides those of cancellation:
@@ -30,8 +30,8 @@ typedef struct coax_redis_error {
 
 /* A zero field means its default. */
 typedef struct coax_redis_options {
-    int64_t connect_timeout; /* for one attempt, with TLS and logging in: 10 s */
-    const char *ca_file;     /* whom to trust for rediss://: the system's authorities */
+    int64_t connect_timeout_ns; /* for one attempt, with TLS and logging in: 10 s */
+    const char *ca_file;        /* whom to trust for rediss://: the system's authorities */
     const char *certificate_file, *key_file; /* for a server that asks clients for one: none */
 } coax_redis_options;
 
@@ -102,7 +102,7 @@ typedef struct coax_redis_reply {
 
 /* Frees the value, and leaves nil. Only a call that succeeded with a string or an array needs it,
  * before its reply is dropped or used again; after any other it does no harm. */
-void coax_redis_free(coax_redis_reply *reply);
+void coax_redis_reply_free(coax_redis_reply *reply);
 
 /* Commands */
 

@@ -1,4 +1,5 @@
-/* Scopes and cancellation. *
+/* Scopes and cancellation.
+ *
  * Threads: any, while the scope lasts. From a thread other than the scope's, a call takes effect
  * when that one next switches tasks or calls coax_cancelled. */
 #ifndef COAX_SCOPE_H

@@ -8,7 +8,7 @@
 #include <coax/sync.h>
 
 /* Serves one connection. The stream is closed afterwards, unless the handler has closed it. A
- * negative result goes to the hook of coax_on_unhandled_error, and touches no other connection. */
+ * negative result goes to the hook of coax_set_error_hook, and touches no other connection. */
 typedef co_async int coax_handler(coax_stream *peer, void *data);
 
 /* One of a server's loops. Loop 0 is that of coax_serve's caller. */

@@ -16,7 +16,7 @@ int coax_signals_open(coax_signals **out, const int *numbers, size_t count);
  * has not been taken yet count once.
  * Returns: its number, or an error.
  * Cancel:  safe. */
-co_async int coax_signals_next(coax_signals *signals);
+co_async int coax_signals_wait(coax_signals *signals);
 
 /* Frees the set, and gives each signal that no other set names its earlier action back. Tasks that
  * wait on it get -EBADF. NULL is allowed. */

@@ -2,7 +2,7 @@
  *
  *     coax_sql_result users;
  *     co_try co_await coax_sql_query(db, &users, "SELECT name FROM users WHERE age > $1", age);
- *     co_defer coax_sql_free(&users);
+ *     co_defer coax_sql_result_free(&users);
  *     for (size_t i = 0; i < users.count; i++) puts(coax_sql_text(users.rows[i], 0));
  *
  * Errors, besides those of cancellation:
@@ -35,10 +35,10 @@ typedef struct coax_sql_error {
 
 /* A zero field means its default. Durations may be COAX_NEVER. */
 typedef struct coax_sql_options {
-    size_t connections;      /* at most this many, opened as needed: 10 */
-    int64_t connect_timeout; /* for one attempt: 10 s */
-    int64_t wait_timeout;    /* for a connection, when all are busy or the server is down: 30 s */
-    int64_t idle_timeout;    /* closes an unused connection, unless it is the last: 5 minutes */
+    size_t connections_max;     /* at most this many, opened as needed: 10 */
+    int64_t connect_timeout_ns; /* for one attempt: 10 s */
+    int64_t wait_timeout_ns; /* for a connection, when all are busy or the server is down: 30 s */
+    int64_t idle_timeout_ns; /* closes an unused connection, unless it is the last: 5 minutes */
 
     /* Sees every failure but cancellation, just before the call returns: of opening the pool, and
      * of calls on it, its sessions and its transactions. */
@@ -52,10 +52,13 @@ typedef struct coax_sql_options {
 co_async int coax_sql_open(coax_sql **out, const char *url, const coax_sql_options *options,
                            coax_sql_error *error);
 
-/* Fails the calls that still wait for a connection with -ENOTCONN, waits until the others and all
- * sessions and transactions have ended, and frees the pool. NULL is allowed.
- * Cancel: it is shielded. */
-co_async void coax_sql_close(coax_sql *pool);
+/* Frees a pool, a session or a transaction. NULL is allowed.
+ * A pool fails the calls that still wait for a connection with -ENOTCONN, and waits until the
+ * others have ended and its sessions and transactions are closed. A session or transaction rolls
+ * back what was not committed, after those begun inside it, and the connection's next user sees
+ * none of its settings.
+ * Cancel: has no effect on it. */
+co_async void coax_sql_close(coax_sql *db);
 
 typedef enum coax_sql_dialect {
     COAX_SQL_SQLITE,
@@ -141,7 +144,7 @@ typedef struct coax_sql_result {
 
 /* Frees the rows, and leaves none. Only a query that succeeded with rows needs it, before its
  * result is dropped or used again; after any other it does no harm. */
-void coax_sql_free(coax_sql_result *result);
+void coax_sql_result_free(coax_sql_result *result);
 
 /* Queries */
 
@@ -172,7 +175,7 @@ co_async co_generator coax_sql_row coax_sql_rows_values(coax_sql *db, coax_sql_e
  *
  *     coax_sql *transaction;
  *     co_try co_await coax_sql_begin(db, &transaction, &error);
- *     co_defer co_await coax_sql_end(transaction);
+ *     co_defer co_await coax_sql_close(transaction);
  *     co_try co_await coax_sql_query(transaction, ...);
  *     return co_await coax_sql_commit(transaction, &error);
  *
@@ -184,7 +187,7 @@ co_async co_generator coax_sql_row coax_sql_rows_values(coax_sql *db, coax_sql_e
  * Cancel:  safe, but it counts as a failure in an outer transaction. */
 co_async int coax_sql_begin(coax_sql *db, coax_sql **out, coax_sql_error *error);
 
-/* Commits. Whatever the result, only coax_sql_end may follow.
+/* Commits. Whatever the result, only coax_sql_close may follow.
  * Cancel: not safe. After cancellation or -ECONNRESET it may have committed. */
 co_async int coax_sql_commit(coax_sql *transaction, coax_sql_error *error);
 
@@ -192,11 +195,6 @@ co_async int coax_sql_commit(coax_sql *transaction, coax_sql_error *error);
  * Returns: 0, or an error with *out set to NULL.
  * Cancel:  safe. */
 co_async int coax_sql_acquire(coax_sql *pool, coax_sql **out, coax_sql_error *error);
-
-/* Ends and frees a session or transaction, after those begun inside it. What was not committed is
- * rolled back, and the connection's next user sees none of its settings. NULL is allowed.
- * Cancel: it is shielded. */
-co_async void coax_sql_end(coax_sql *db);
 
 /* Returns: the PGconn *, MYSQL * or sqlite3 * of a session or transaction, for use between calls
  *          and until it ends; NULL for a pool. Calls on it that block belong in co_offload. */

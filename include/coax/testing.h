@@ -31,10 +31,10 @@ co_async int coax_explore(int runs, coax_scenario *scenario, void *data);
 
 /* How each direction of a pair misbehaves. Zeroed, it does not. Chance is coax_test_random's. */
 typedef struct coax_faults {
-    size_t read_max;    /* each read gets from 1 to this many bytes */
-    int64_t delay_max;  /* each read first waits for up to this long */
-    size_t reset_after; /* once this many bytes have been read, the pair is reset */
-    size_t capacity;    /* bytes on their way before a writer has to wait; 0 means 64 KiB */
+    size_t read_max;      /* each read gets from 1 to this many bytes */
+    int64_t delay_max_ns; /* each read first waits for up to this long */
+    size_t reset_after;   /* once this many bytes have been read, the pair is reset */
+    size_t capacity;      /* bytes on their way before a writer has to wait; 0 means 64 KiB */
 } coax_faults;
 
 /* Makes two streams that are connected in memory. Each is closed with coax_close.

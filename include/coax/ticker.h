@@ -1,6 +1,6 @@
 /* Doing something at a steady rate.
  *
- *     coax_ticker ticker = {.period = COAX_SECOND};
+ *     coax_ticker ticker = {.period_ns = COAX_SECOND};
  *     for (;;) { co_try co_await coax_tick(&ticker); ... }
  *
  * Threads: one, and one task at a time. */
@@ -12,8 +12,8 @@
 /* Ticks fall whole periods apart, however late each is taken, so errors do not add up. Needs no
  * clean-up. */
 typedef struct coax_ticker {
-    int64_t period; /* in nanoseconds */
-    int64_t next;   /* when the next tick is due; if 0, a period after the first wait begins */
+    int64_t period_ns;
+    int64_t next; /* when the next tick is due; if 0, a period after the first wait begins */
 } coax_ticker;
 
 /* Waits for the next tick. A ticker that has fallen behind gives all the ticks that are due in one

@@ -35,14 +35,14 @@ typedef struct coax_transport {
 /* Makes a stream. `descriptor`, or -1, is only for coax_descriptor, addresses and socket options.
  * Returns:   0, or why the loop's I/O cannot start, with *out set to NULL.
  * Ownership: the transport must outlive the stream. On failure its close is not called. */
-int coax_stream_open(coax_stream **out, const coax_transport *transport, void *state,
-                     int descriptor);
+int coax_transport_open(coax_stream **out, const coax_transport *transport, void *state,
+                        int descriptor);
 
 /* Puts a layer into a stream, so that whoever holds `s` goes through the layer from now on. What
  * was the stream, with its unread input and unsent output, becomes *below. Options stay with `s`.
  * Returns:   0; -EBUSY, without effect, while a task is in a read or a waiting write of the stream.
  * Ownership: *below is the layer's, to be closed by its close. */
-int coax_add_layer(coax_stream *s, const coax_transport *layer, void *state, coax_stream **below);
+int coax_add_layer(coax_stream *s, coax_stream **below, const coax_transport *layer, void *state);
 
 /* Returns: the state of the stream's topmost layer or transport of this sort, or NULL. */
 void *coax_transport_state(const coax_stream *s, const coax_transport *transport);

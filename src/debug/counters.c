@@ -22,7 +22,7 @@ coax_counters coax_read_counters(void) {
     if (loop->cx.scope) coax__note_lag(loop, coax_now() - loop->looked_at);
     coax_counters counters = {.tasks = count.tasks,
                               .pool_bytes = loop->pool.span_count * COAX__SPAN_SIZE,
-                              .lag = loop->lag};
+                              .lag_ns = loop->lag};
     loop->lag = 0;
     for (const coax__link *link = loop->ready.head; link; link = link->next)
         counters.queue_length++;

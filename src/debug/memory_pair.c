@@ -48,8 +48,8 @@ static co_async ptrdiff_t read_end(void *state, void *buf, size_t capacity) {
     const coax_faults *faults = &pair->faults;
     while (end->read == end->written && !end->peer->has_stopped_writing && !pair->is_reset)
         co_try co_await coax__await_pipe(end);
-    if (faults->delay_max > 0)
-        co_try co_await coax_sleep(1 + (int64_t)coax_test_random((uint64_t)faults->delay_max));
+    if (faults->delay_max_ns > 0)
+        co_try co_await coax_sleep(1 + (int64_t)coax_test_random((uint64_t)faults->delay_max_ns));
     if (pair->is_reset) return -ECONNRESET;
 
     size_t size = least(capacity, end->written - end->read);
@@ -104,9 +104,9 @@ int coax_memory_pair(coax_stream **one, coax_stream **other, coax_faults faults)
     for (size_t i = 0; i < 2; i++)
         pair->ends[i] = (struct end){
             .pair = pair, .peer = &pair->ends[!i], .ring = pair->rings + i * faults.capacity};
-    int error = coax_stream_open(one, &transport, &pair->ends[0], -1);
+    int error = coax_transport_open(one, &transport, &pair->ends[0], -1);
     if (!error)
-        return coax_stream_open(other, &transport, &pair->ends[1], -1); /* I/O has started */
+        return coax_transport_open(other, &transport, &pair->ends[1], -1); /* I/O has started */
     coax__release(pair, pair_size(faults));
     return error;
 }

@@ -81,7 +81,7 @@ static const struct {
     {"coax__wait_across_threads", NULL, ON_TASKS("a shared channel", COAX__NO_DETAIL)},
     {"coax__take_posts", NULL, ON_TASKS("a post", COAX__NO_DETAIL)},
     {"coax_run_on", NULL, ON_TASKS("a task on another loop", COAX__NO_DETAIL)},
-    {"coax_loops_stop", NULL, ON_TASKS("other loops to stop", COAX__NO_DETAIL)},
+    {"coax_loops_close", NULL, ON_TASKS("other loops to stop", COAX__NO_DETAIL)},
     {"coax__await_idle", NULL, ON_TASKS("posts to end", COAX__NO_DETAIL)},
     {NULL, "debug/memory_pair.c", ON_TASKS("a stream in memory", COAX__NO_DETAIL)},
 };

@@ -125,6 +125,6 @@ co_async int coax_file_stat(coax_file *file, coax_file_status *out) {
     return co_await stat_at(file->handle.descriptor, "", AT_EMPTY_PATH, out);
 }
 
-co_async int coax_stat(const char *path, coax_file_status *out) {
+co_async int coax_stat(coax_file_status *out, const char *path) {
     return co_await stat_at(AT_FDCWD, path, 0, out);
 }

@@ -29,7 +29,7 @@ static co_async int close_file(void *state, int error) {
 int coax__adopt_file(coax_stream **out, int descriptor) {
     static const coax_transport file = {
         .read = read_next, .write = write_next, .close = close_file};
-    co_try coax_stream_open(out, &file, (void *)(intptr_t)descriptor, descriptor);
+    co_try coax_transport_open(out, &file, (void *)(intptr_t)descriptor, descriptor);
     /* What stdio or another process writes after a coax_write must come after it in the file. */
     coax__lasting_extra(*out)->writes_through = true;
     /* A slow disk is no slow peer, to be given up on. */
@@ -45,7 +45,7 @@ static co_async int await_first_use(int descriptor, int flags) {
     return co_await coax_wait_descriptor(descriptor, COAX_READABLE);
 }
 
-co_async int coax_open_stream(coax_stream **out, const char *path, int flags, int mode) {
+co_async int coax_file_open_stream(coax_stream **out, const char *path, int flags, int mode) {
     *out = NULL;
     int descriptor = co_try co_await coax__open_file_descriptor(path, flags, mode);
     int error = co_await await_first_use(descriptor, flags);

@@ -78,7 +78,7 @@ static co_async int run_share_on(coax_loops *threads, struct coax__share *share)
 static co_async int run_shares(struct coax__server *server) {
     coax_loops *threads = NULL;
     if (server->options.threads > 1) co_try coax_loops_start(&threads, server->options.threads - 1);
-    co_defer co_await coax_loops_stop(threads);
+    co_defer co_await coax_loops_close(threads);
     co_defer server->starting = NULL;
     co_scope {
         server->starting = co_this_scope;
@@ -91,12 +91,12 @@ static co_async int run_shares(struct coax__server *server) {
 
 static co_async int obey_signals(struct coax__server *server, coax_signals *signals,
                                  bool *stopped_early) {
-    int result = co_await coax_signals_next(signals);
+    int result = co_await coax_signals_wait(signals);
     if (result > 0) {
         coax_listener_stop(server->listener);
         *stopped_early = server->starting;
         if (server->starting) coax_cancel(server->starting);
-        result = co_await coax_signals_next(signals);
+        result = co_await coax_signals_wait(signals);
     }
     if (result < 0) return coax_cancelled() ? 0 : result;
     if (server->work) coax_cancel(server->work);

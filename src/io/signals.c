@@ -96,7 +96,7 @@ static int take_pending(coax_signals *set) {
     return 0;
 }
 
-co_async int coax_signals_next(coax_signals *signals) {
+co_async int coax_signals_wait(coax_signals *signals) {
     coax__add_user(&signals->watch.handle);
     co_defer coax__leave_watch(&signals->watch);
     co_try co_await coax__checkpoint(&signals->watch.handle);
@@ -114,7 +114,7 @@ co_async int coax_wait_signal(int number) {
     coax_signals *signals;
     co_try coax_signals_open(&signals, &number, 1);
     co_defer coax_signals_close(signals);
-    int result = co_await coax_signals_next(signals);
+    int result = co_await coax_signals_wait(signals);
     /* A signal that was caught before the cancellation must not be lost with the set. */
     return result < 0 && take_pending(signals) ? number : result;
 }

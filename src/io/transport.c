@@ -24,8 +24,8 @@ static void attach(coax_stream *s, const coax_transport *functions, void *state,
     s->handle.kind = COAX__TRANSPORT;
 }
 
-int coax_stream_open(coax_stream **out, const coax_transport *transport, void *state,
-                     int descriptor) {
+int coax_transport_open(coax_stream **out, const coax_transport *transport, void *state,
+                        int descriptor) {
     *out = NULL;
     co_try coax__start_io();
     *out = coax__new_stream(descriptor, COAX__TRANSPORT);
@@ -59,7 +59,7 @@ static coax_stream *move_to_new_stream(coax_stream *s) {
     return moved;
 }
 
-int coax_add_layer(coax_stream *s, const coax_transport *layer, void *state, coax_stream **below) {
+int coax_add_layer(coax_stream *s, coax_stream **below, const coax_transport *layer, void *state) {
     coax__check_loop(&s->handle);
     if (s->handle.reading || (s->extra && s->extra->turn_taken)) return -EBUSY;
     *below = move_to_new_stream(s);

@@ -9,7 +9,7 @@
 
 static coax_memory_handler *own_handler;
 
-void coax_on_out_of_memory(coax_memory_handler *handler) { own_handler = handler; }
+void coax_set_memory_handler(coax_memory_handler *handler) { own_handler = handler; }
 
 void coax__out_of_memory(size_t size) {
     if (own_handler) {

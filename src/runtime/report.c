@@ -17,7 +17,7 @@ enum {
 
 static coax_error_hook *own_hook;
 
-void coax_on_unhandled_error(coax_error_hook *hook) { own_hook = hook; }
+void coax_set_error_hook(coax_error_hook *hook) { own_hook = hook; }
 
 static void log_unhandled(int error, const char *file, int line) {
     if (!COAX__HAS_DIAGNOSTICS) {

@@ -6,15 +6,15 @@
 #include <limits.h>
 
 int coax__start_ticker(coax_ticker *ticker) {
-    if (ticker->period <= 0) return -EINVAL;
-    if (!ticker->next) ticker->next = coax__later_by(coax_now(), ticker->period);
+    if (ticker->period_ns <= 0) return -EINVAL;
+    if (!ticker->next) ticker->next = coax__later_by(coax_now(), ticker->period_ns);
     return 0;
 }
 
 int coax__take_ticks(coax_ticker *ticker, int64_t now) {
     if (now < ticker->next) return 0;
     uint64_t late = (uint64_t)now - (uint64_t)ticker->next;
-    uint64_t period = (uint64_t)ticker->period;
+    uint64_t period = (uint64_t)ticker->period_ns;
     ticker->next = coax__later_by(now, (int64_t)(period - late % period));
     return late / period < INT_MAX ? (int)(late / period) + 1 : INT_MAX;
 }

@@ -130,7 +130,7 @@ static int start_stopping(void *data, coax_waker waker) {
     return COAX_PENDING;
 }
 
-co_async int coax_loops_stop(coax_loops *loops) {
+co_async int coax_loops_close(coax_loops *loops) {
     if (!loops) return 0;
     if (coax_loops_index(loops) >= 0) return -EDEADLK;
     if (!coax__is_orphaned(loops)) {
@@ -140,7 +140,7 @@ co_async int coax_loops_stop(coax_loops *loops) {
     return 0;
 }
 
-int coax_loops_stop_blocking(coax_loops *loops) {
+int coax_loops_close_blocking(coax_loops *loops) {
     if (!loops) return 0;
     if (coax__thread_loop && coax__thread_loop->cx.scope) return -EDEADLK;
     close_mailboxes(loops);

@@ -80,7 +80,7 @@ void coax_signals_close(coax_signals *signals) {
     leave(signals);
 }
 
-co_async int coax_signals_next(coax_signals *signals) {
+co_async int coax_signals_wait(coax_signals *signals) {
     signals->users++;
     co_defer leave(signals);
     int number;
@@ -96,7 +96,7 @@ co_async int coax_wait_signal(int number) {
     coax_signals *signals;
     co_try coax_signals_open(&signals, &number, 1);
     co_defer coax_signals_close(signals);
-    int result = co_await coax_signals_next(signals);
+    int result = co_await coax_signals_wait(signals);
     /* A signal that was caught before the cancellation must not be lost with the set. */
     return signals->pending[number] ? number : result;
 }

@@ -56,7 +56,7 @@ static co_async int scenario(void *data) {
 co_async int main(void) {
     co_try prepare_process();
     co_try co_await coax_explore(100, scenario, &(coax_faults){0});
-    coax_faults slow = {.read_max = 9, .delay_max = COAX_MILLISECOND, .capacity = 64};
+    coax_faults slow = {.read_max = 9, .delay_max_ns = COAX_MILLISECOND, .capacity = 64};
     co_try co_await coax_explore(100, scenario, &slow);
     for (slow.reset_after = 1; slow.reset_after < 2 * sizeof requests; slow.reset_after += 7)
         co_try co_await coax_explore(3, scenario, &slow);

@@ -83,7 +83,7 @@ static co_async int check_log(const struct user *user) {
     CHECK_EQ(0, co_await coax_sql_query(
                     worker.db, &log, "SELECT send_key FROM chat_log WHERE sender = $1 ORDER BY seq",
                     user->name));
-    co_defer coax_sql_free(&log);
+    co_defer coax_sql_result_free(&log);
     for (size_t i = 0; i < log.count; i++) CHECK_EQ(i + 1, *coax_sql_text(log.rows[i], 0) - '0');
     return (int)log.count;
 }
@@ -118,7 +118,7 @@ static co_async void with_cancellation(coax_sweep *sweep) {
 static co_async int with_a_reset(void *data) {
     (void)data;
     co_await visit_twice((coax_faults){.read_max = 200,
-                                       .delay_max = COAX_MILLISECOND / 10,
+                                       .delay_max_ns = COAX_MILLISECOND / 10,
                                        .capacity = 64,
                                        .reset_after = 1 + coax_test_random(800)},
                          NULL);

@@ -82,7 +82,7 @@ static co_async coax_file *opened(int flags) {
 
 static co_async coax_stream *streamed(int flags) {
     coax_stream *stream;
-    CHECK_EQ(0, co_await coax_open_stream(&stream, name, flags, 0600));
+    CHECK_EQ(0, co_await coax_file_open_stream(&stream, name, flags, 0600));
     return stream;
 }
 
@@ -110,7 +110,7 @@ static co_async void round_trip(void) {
     CHECK_EQ(2, co_await coax_file_read(file, buffer, 10, far - 1));
     CHECK(!memcmp(buffer, "\0x", 2));
     coax_file_status by_name, by_file;
-    CHECK_EQ(0, co_await coax_stat(name, &by_name));
+    CHECK_EQ(0, co_await coax_stat(&by_name, name));
     CHECK_EQ(0, co_await coax_file_stat(file, &by_file));
     CHECK_EQ(far + 1, by_name.size);
     CHECK_EQ(S_IFREG | 0600, by_file.mode);
@@ -126,8 +126,8 @@ static co_async void errors(void) {
     CHECK_EQ(-ENOENT, co_await coax_file_open(&file, "missing", O_RDONLY, 0));
     CHECK(!file);
     CHECK_EQ(0, co_await coax_file_close(file));
-    CHECK_EQ(-ENOENT, co_await coax_stat("", &status));
-    CHECK_EQ(-EISDIR, co_await coax_open_stream(&stream, ".", O_RDONLY, 0));
+    CHECK_EQ(-ENOENT, co_await coax_stat(&status, ""));
+    CHECK_EQ(-EISDIR, co_await coax_file_open_stream(&stream, ".", O_RDONLY, 0));
     file = co_await opened(O_RDONLY);
     CHECK_EQ(-EBADF, co_await coax_file_write(file, "x", 1, 0));
     CHECK_EQ(-EINVAL, co_await coax_file_read(file, buffer, 1, UINT64_MAX));
@@ -200,7 +200,7 @@ static co_async void cancelled_calls_let_go(coax_sweep *sweep) {
     CHECK_EQ(0, co_await coax_sleep(MS));
     CHECK(buffer[0] == 'x' && !memcmp(buffer, buffer + 1, SIZE - 1));
     coax_file_status status;
-    CHECK_EQ(0, co_await coax_stat(name, &status));
+    CHECK_EQ(0, co_await coax_stat(&status, name));
     CHECK_EQ(steps * SIZE, status.size);
 }
 
@@ -251,12 +251,12 @@ static co_async void named_pipe(void) {
     co_defer unlink("pipe");
     coax_stream *reader, *writer;
     int result;
-    CHECK_EQ(-ENXIO, co_await coax_open_stream(&writer, "pipe", O_WRONLY, 0));
-    co_timeout (10 * MS) { result = co_await coax_open_stream(&reader, "pipe", O_RDONLY, 0); }
+    CHECK_EQ(-ENXIO, co_await coax_file_open_stream(&writer, "pipe", O_WRONLY, 0));
+    co_timeout (10 * MS) { result = co_await coax_file_open_stream(&reader, "pipe", O_RDONLY, 0); }
     CHECK_EQ(-ETIMEDOUT, result);
     co_scope {
-        result = co_spawn coax_open_stream(&reader, "pipe", O_RDONLY, 0);
-        while (co_await coax_open_stream(&writer, "pipe", O_WRONLY, 0)) co_await settle();
+        result = co_spawn coax_file_open_stream(&reader, "pipe", O_RDONLY, 0);
+        while (co_await coax_file_open_stream(&writer, "pipe", O_WRONLY, 0)) co_await settle();
         co_await say(writer, "hello");
     }
     CHECK_EQ(0, result);

@@ -75,6 +75,6 @@ static co_async void check_all(void) {
 }
 
 int main(void) {
-    coax_on_out_of_memory(give_on_demand);
+    coax_set_memory_handler(give_on_demand);
     return coax_run(co_task(check_all()));
 }

@@ -73,7 +73,7 @@ static co_async void use_everything(void) {
 }
 
 int main(void) {
-    coax_on_out_of_memory(give_on_demand);
+    coax_set_memory_handler(give_on_demand);
     CHECK(coax_run(co_task(use_everything())) == 0);
     coax_board_log("all: %u", (unsigned)bytes_given);
     return 0;

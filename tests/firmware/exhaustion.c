@@ -34,7 +34,7 @@ static void on_exhaustion(size_t wanted) {
 int main(void) {
     for (size_t i = 0; i < GUARD_SIZE; i++) memory[i] = memory[GUARD_SIZE + SIZE + i] = GUARD;
     coax_use_arena(memory + GUARD_SIZE, SIZE);
-    coax_on_out_of_memory(on_exhaustion);
+    coax_set_memory_handler(on_exhaustion);
     int result = -1;
     CHECK(coax_run(co_task(result = application())) == 0 && result == 0);
     if (was_exhausted) try_next_size();

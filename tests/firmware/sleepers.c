@@ -24,7 +24,7 @@ static co_async void run_sleepers(void) {
 }
 
 int main(void) {
-    coax_on_out_of_memory(give_on_demand);
+    coax_set_memory_handler(give_on_demand);
     CHECK(coax_run(co_task(run_sleepers())) == 0);
     CHECK(wakes[0] + wakes[1] == TASK_COUNT * ROUNDS);
     coax_board_log("all: %u", (unsigned)bytes_given);

@@ -49,7 +49,7 @@ static co_async void run_all(void) {
 }
 
 int main(void) {
-    coax_on_out_of_memory(give_on_demand);
+    coax_set_memory_handler(give_on_demand);
     CHECK(coax_run(co_task(run_all())) == 0);
     CHECK(true_ticks >> 32 > 100);
     return 0;

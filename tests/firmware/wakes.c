@@ -45,7 +45,7 @@ static co_async void sweep(void) {
 }
 
 int main(void) {
-    coax_on_out_of_memory(give_on_demand);
+    coax_set_memory_handler(give_on_demand);
     CHECK(coax_run(co_task(sweep())) == 0);
     CHECK(wakes_while_idle > DELAY_MAX / 10 && wakes_while_idle < DELAY_MAX - 100);
     return 0;

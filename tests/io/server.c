@@ -152,7 +152,7 @@ static void note_error(int error, const char *file, int line) {
 }
 
 static co_async void failing_handler_and_closed_listener(void) {
-    coax_on_unhandled_error(note_error);
+    coax_set_error_hook(note_error);
     listener = listening("127.0.0.1:0", &address);
     coax_server_options options = {.connections_max = 1, .ignore_signals = true};
     int result;

@@ -17,13 +17,13 @@ static co_async void pending_until_taken(void) {
     raise(SIGUSR2);
     raise(SIGUSR1);
     raise(SIGUSR1);
-    CHECK_EQ(SIGUSR1, co_await coax_signals_next(both));
-    CHECK_EQ(SIGUSR2, co_await coax_signals_next(both));
-    co_timeout (5 * MS) { CHECK_EQ(-ETIMEDOUT, co_await coax_signals_next(both)); }
+    CHECK_EQ(SIGUSR1, co_await coax_signals_wait(both));
+    CHECK_EQ(SIGUSR2, co_await coax_signals_wait(both));
+    co_timeout (5 * MS) { CHECK_EQ(-ETIMEDOUT, co_await coax_signals_wait(both)); }
     coax_signals_close(both);
 
     raise(SIGUSR1);
-    CHECK_EQ(SIGUSR1, co_await coax_signals_next(first));
+    CHECK_EQ(SIGUSR1, co_await coax_signals_wait(first));
     coax_signals_close(first);
     CHECK_EQ(0, own_handler_calls);
     raise(SIGUSR1);
@@ -35,7 +35,7 @@ static co_async void each_waiter_takes_one(void) {
     CHECK_EQ(0, coax_signals_open(&signals, user_signals, 2));
     int numbers[3] = {0};
     co_scope {
-        for (int i = 0; i < 3; i++) numbers[i] = co_spawn coax_signals_next(signals);
+        for (int i = 0; i < 3; i++) numbers[i] = co_spawn coax_signals_wait(signals);
         co_await check_loop_is_idle();
         raise(SIGUSR1);
         raise(SIGUSR2);

@@ -81,9 +81,9 @@ static co_async void signals(coax_sweep *sweep) {
     int number;
     co_scope {
         co_spawn raise_soon(SIGTERM);
-        co_await coax_sweep_run(sweep, co_task(number = coax_signals_next(set)));
+        co_await coax_sweep_run(sweep, co_task(number = coax_signals_wait(set)));
     }
-    if (number == -ECANCELED) number = co_await coax_signals_next(set);
+    if (number == -ECANCELED) number = co_await coax_signals_wait(set);
     CHECK_EQ(SIGTERM, number);
     coax_signals_close(set);
 }

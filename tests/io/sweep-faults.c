@@ -177,7 +177,7 @@ static void ignore_error(int error, const char *file_name, int line) {
 
 int main(void) {
     need_backend();
-    coax_on_unhandled_error(ignore_error);
+    coax_set_error_hook(ignore_error);
     file = pattern_file(TOTAL);
     sweep_faults(over_tcp, "TCP");
     sweep_faults(over_unix, "Unix sockets");

@@ -43,7 +43,7 @@ static const coax_transport inverting = {.read = read_inverted,
 
 static struct inverter *add_inverter(coax_stream *stream) {
     struct inverter *self = malloc(sizeof *self);
-    CHECK_EQ(0, coax_add_layer(stream, &inverting, self, &self->below));
+    CHECK_EQ(0, coax_add_layer(stream, &self->below, &inverting, self));
     return self;
 }
 
@@ -83,7 +83,7 @@ static co_async void no_layer_under_a_reader(void) {
     struct pair pair = co_await open_bare_pair(TCP);
     co_scope {
         co_spawn hear(pair.far, "x");
-        CHECK_EQ(-EBUSY, coax_add_layer(pair.far, &inverting, NULL, &(coax_stream *){NULL}));
+        CHECK_EQ(-EBUSY, coax_add_layer(pair.far, &(coax_stream *){NULL}, &inverting, NULL));
         co_await say(pair.near, "x");
     }
     co_await close_pair(pair);
@@ -135,7 +135,7 @@ static coax_stream *recording(struct recorder *recorder) {
     static const coax_transport functions = {
         .read = replay, .write = record, .shutdown = never_finish, .close = note_close};
     coax_stream *stream;
-    CHECK_EQ(0, coax_stream_open(&stream, &functions, recorder, -1));
+    CHECK_EQ(0, coax_transport_open(&stream, &functions, recorder, -1));
     return stream;
 }
 
@@ -217,7 +217,7 @@ static co_async void queue_counts_only_what_is_left(void) {
     static const coax_transport functions = {.write = take_once_allowed};
     coax_semaphore pieces = {.permits = 8};
     coax_stream *stream;
-    CHECK_EQ(0, coax_stream_open(&stream, &functions, &pieces, -1));
+    CHECK_EQ(0, coax_transport_open(&stream, &functions, &pieces, -1));
     CHECK_EQ(0, coax_send(stream, pattern(), MIB));
     CHECK_EQ(0, coax_send(stream, pattern(), MIB / 2));
     CHECK_EQ(MIB, coax_unsent(stream));
@@ -228,7 +228,7 @@ static co_async void queue_counts_only_what_is_left(void) {
 static co_async void missing_functions(void) {
     static const coax_transport nothing;
     coax_stream *stream;
-    CHECK_EQ(0, coax_stream_open(&stream, &nothing, NULL, -1));
+    CHECK_EQ(0, coax_transport_open(&stream, &nothing, NULL, -1));
     CHECK_EQ(0, co_await coax_flush(stream));
     CHECK_EQ(-EBADF, co_await read_byte(stream));
     CHECK_EQ(-EBADF, co_await coax_write(stream, "x", 1));

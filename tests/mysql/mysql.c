@@ -13,7 +13,7 @@ static const char *url;
 static co_async int64_t number(coax_sql *db, const char *sql) {
     coax_sql_result result;
     CHECK_EQ(0, co_await coax_sql_query(db, &result, sql));
-    co_defer coax_sql_free(&result);
+    co_defer coax_sql_result_free(&result);
     return coax_sql_int(result.rows[0], result.rows[0].columns - 1);
 }
 
@@ -35,7 +35,7 @@ static co_async void placeholders(void) {
     EXPECT_FAILURE(-COAX_ESQL, "22003", session, "SELECT $1", INFINITY);
     EXEC(session, "SET sql_mode = 'NO_BACKSLASH_ESCAPES'");
     EXPECT("\\|1", session, "SELECT '\\', $1", 1);
-    co_await coax_sql_end(session);
+    co_await coax_sql_close(session);
     co_await coax_sql_close(db);
 }
 
@@ -59,9 +59,9 @@ static co_async void statements_are_cached_within_a_bound(void) {
         CHECK_TEXT("b", result.rows[0].names[0]);
         CHECK_EQ(COAX_SQL_TEXT, result.rows[0].values[0].type);
         CHECK_EQ(2, coax_sql_int(result.rows[0], 1));
-        coax_sql_free(&result);
+        coax_sql_result_free(&result);
     }
-    co_await coax_sql_end(session);
+    co_await coax_sql_close(session);
     co_await coax_sql_close(db);
 }
 
@@ -84,7 +84,7 @@ static co_async void types_in_both_protocols(void) {
         for (size_t i = 0; i < 12; i++)
             CHECK_EQ("ITIRRTTTBNIT"[i], "NIRTB"[result.rows[0].values[i].type]);
         CHECK(coax_sql_real(result.rows[0], 3) == 1.1);
-        coax_sql_free(&result);
+        coax_sql_result_free(&result);
     }
     EXPECT("2", db, "SELECT char_length(h) FROM t");
     co_await coax_sql_close(db);
@@ -95,7 +95,7 @@ static co_async void echo_bytes(coax_sql *db, size_t size) {
     CHECK_EQ(0, co_await coax_sql_query(db, &result, "SELECT $1", coax_sql_bytes(pattern(), size)));
     CHECK_EQ(size, result.rows[0].values[0].size);
     CHECK(is_pattern(result.rows[0].values[0].data, 0, size));
-    coax_sql_free(&result);
+    coax_sql_result_free(&result);
 }
 
 static co_async void reply_sizes(void) {
@@ -118,7 +118,7 @@ static co_async void safe_settings(void) {
         coax_sql *session = co_await acquire(db);
         EXEC(session, "SET NAMES latin1, sql_mode = '', autocommit = 0, @left = 1");
         if (round) EXEC(session, "USE mysql");
-        co_await coax_sql_end(session);
+        co_await coax_sql_close(session);
     }
     EXPECT("coax", db, "SELECT database()");
     EXPECT_FAILURE(-COAX_ESQL, "HY000", db, "LOAD DATA LOCAL INFILE '/dev/null' INTO TABLE t");
@@ -140,7 +140,7 @@ static co_async void procedures_and_late_errors(void) {
         EXPECT_FAILURE(-COAX_ESQL, "22003", session, "SELECT $1 - seq FROM seq_1_to_9", 5);
         EXPECT_FAILURE(-COAX_ESQL, "22003", session, "SELECT 5 - seq FROM seq_1_to_9");
     }
-    co_await coax_sql_end(session);
+    co_await coax_sql_close(session);
     co_await coax_sql_close(db);
 }
 
@@ -167,7 +167,7 @@ static co_async void cancelling_stops_the_server(void) {
                           "INSERT INTO t SELECT seq * $1 FROM seq_1_to_20000 RETURNING a");
     co_await read_one_row(transaction, "SELECT seq FROM seq_1_to_100000000000 WHERE seq >= $1");
     CHECK_EQ(0, co_await coax_sql_commit(transaction, NULL));
-    co_await coax_sql_end(transaction);
+    co_await coax_sql_close(transaction);
     EXPECT("20000", db, "SELECT count(*) FROM t");
 
     co_await expect_timeout(db, "SELECT sleep(1000)");
@@ -183,7 +183,7 @@ static co_async void native_calls(void) {
     co_offload { CHECK_EQ(0, mysql_query(handle, "SET @x = sleep(0.03) + 7")); }
     co_await expect_timeout(session, "SELECT sleep(1000)");
     EXPECT("7", session, "SELECT @x");
-    co_await coax_sql_end(session);
+    co_await coax_sql_close(session);
     co_await coax_sql_close(db);
 }
 
@@ -195,7 +195,7 @@ static co_async void broken_neighbour(void) {
     coax_sql *db = co_await open_pool(url, 2), *session = co_await acquire(db);
     CHECK_EQ(0, shutdown(mysql_get_socket(coax_sql_native(session)), SHUT_WR));
     EXPECT_FAILURE(-ECONNRESET, "08006", session, "SELECT 1");
-    co_await coax_sql_end(session);
+    co_await coax_sql_close(session);
     EXPECT("0", db, "SELECT sleep(0.001)");
     ERR_raise(ERR_LIB_SSL, ERR_R_INTERNAL_ERROR);
     EXPECT("0", db, "SELECT sleep(0.001)");
@@ -219,7 +219,7 @@ static co_async void print_cipher(void) {
     }
     coax_sql *session = co_await acquire(db);
     puts(mysql_get_ssl_cipher(coax_sql_native(session)) ? "encrypted" : "plain");
-    co_await coax_sql_end(session);
+    co_await coax_sql_close(session);
     co_await coax_sql_close(db);
 }
 

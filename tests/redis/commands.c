@@ -29,7 +29,7 @@ static co_async void round_trip(coax_redis *on, size_t size) {
     CHECK_EQ(0, co_await coax_redis_call(on, &reply, "ECHO", coax_redis_bytes(pattern(), size)));
     CHECK_EQ(size, reply.value.size);
     CHECK(is_pattern(reply.value.data, 0, size) && !reply.value.data[size]);
-    coax_redis_free(&reply);
+    coax_redis_reply_free(&reply);
 }
 
 static co_async void sizes(void) {
@@ -74,7 +74,7 @@ static co_async bool echoes_a_large_value_in_short_turns(void) {
         coax_cancel(co_this_scope);
     }
     CHECK(reply.value.size == SIZE && memcmp(reply.value.data, value, SIZE) == 0);
-    coax_redis_free(&reply);
+    coax_redis_reply_free(&reply);
     printf("longest turn: %.1f ms; one copy: %.1f ms\n", (double)longest / MS,
            (double)one_copy / MS);
     return longest < one_copy + 20 * MS;
@@ -96,7 +96,7 @@ static co_async void many_arguments(void) {
     CHECK_EQ(0, co_await coax_redis_call(redis, &reply, "LRANGE", "long", 0, -1));
     CHECK_EQ(COUNT, reply.value.count);
     for (int i = 0; i < COUNT; i++) CHECK_EQ(i, strtol(reply.value.elements[i].data, NULL, 10));
-    coax_redis_free(&reply);
+    coax_redis_reply_free(&reply);
 }
 
 /* Every third task fails and every third is cancelled, again and again. */

@@ -232,7 +232,7 @@ static co_async void frozen_server_stalls_nothing(void) {
     }
     for (int i = 0; i < 4; i++) CHECK_EQ(-ETIMEDOUT, results[i]);
     coax_redis_options impatient = options;
-    impatient.connect_timeout = 20 * MS;
+    impatient.connect_timeout_ns = 20 * MS;
     CHECK_EQ(-ETIMEDOUT, co_await coax_redis_open(&redis, url, &impatient, NULL));
     control("thaw");
     CHECK_EQ(0, co_await get(observer, "b"));

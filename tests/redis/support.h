@@ -63,7 +63,7 @@ static inline const char *text_of(coax_redis_reply *reply) {
     FILE *out = fmemopen(text, sizeof text, "w");
     print_value(out, &reply->value);
     fclose(out);
-    coax_redis_free(reply);
+    coax_redis_reply_free(reply);
     return text;
 }
 

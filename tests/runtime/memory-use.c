@@ -70,7 +70,7 @@ static void count_call(size_t size) {
 }
 
 static co_async void handler_gets_another_try(void) {
-    coax_on_out_of_memory(count_call);
+    coax_set_memory_handler(count_call);
     failures_left = 3;
     char unpooled[COAX__POOLED_SIZE_MAX + 1];
     co_await peek(unpooled);

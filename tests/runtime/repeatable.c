@@ -80,7 +80,7 @@ static co_async int lines_survive_any_order(void *data) {
     coax_stream *in;
     coax_stream *out;
     co_try coax_memory_pair(&in, &out,
-                            (coax_faults){.read_max = 9, .delay_max = 1000000, .capacity = 50});
+                            (coax_faults){.read_max = 9, .delay_max_ns = 1000000, .capacity = 50});
     co_defer co_await coax_close(in);
     co_scope {
         co_spawn write_and_close(out);
@@ -116,7 +116,7 @@ static co_async void a_reset_comes_after_so_many_bytes(void) {
 static co_async void a_cancelled_read_loses_nothing(coax_sweep *sweep) {
     coax_stream *in;
     coax_stream *out;
-    CHECK_EQ(0, coax_memory_pair(&in, &out, (coax_faults){.read_max = 1, .delay_max = HOUR}));
+    CHECK_EQ(0, coax_memory_pair(&in, &out, (coax_faults){.read_max = 1, .delay_max_ns = HOUR}));
     CHECK_EQ(0, co_await coax_write(out, "abcd", 4));
     char bytes[5] = "";
     int result;
@@ -147,7 +147,7 @@ static co_async void names_and_counters(void) {
         CHECK_EQ(3, coax_read_counters().queue_length);
         usleep(20000);
     }
-    CHECK(coax_read_counters().lag >= 20 * COAX_MILLISECOND);
+    CHECK(coax_read_counters().lag_ns >= 20 * COAX_MILLISECOND);
     for (int i = 0; i < 3; i++) CHECK_EQ(i, results[i].words[3]);
     coax_frame_bucket buckets[COAX_FRAME_BUCKETS];
     coax_read_frame_sizes(buckets);

@@ -32,7 +32,7 @@ static co_async void load(void) {
 
 int main(void) {
     coax_use_arena(arena, sizeof arena);
-    coax_on_out_of_memory(end_test);
+    coax_set_memory_handler(end_test);
     coax_run(co_task(load()));
     return EXIT_FAILURE;
 }

@@ -32,6 +32,6 @@ static co_async void reports(void) {
 }
 
 co_async int main(void) {
-    coax_on_unhandled_error(record);
+    coax_set_error_hook(record);
     co_await both_ways(reports);
 }

@@ -21,7 +21,7 @@ static co_async int echo(coax_sql *db, int n) {
     coax_sql_result result;
     co_try co_await coax_sql_query(db, &result, "SELECT $1", n);
     CHECK_EQ(n, coax_sql_int(result.rows[0], 0));
-    coax_sql_free(&result);
+    coax_sql_result_free(&result);
     return 0;
 }
 
@@ -36,7 +36,7 @@ TEST(swept, cancel_a_query_at_every_await) { co_await sweep_on_pool(cancel_query
 static co_async int insert_pair(coax_sql *db, int id, bool nests) {
     coax_sql *transaction;
     co_try co_await coax_sql_begin(db, &transaction, NULL);
-    co_defer co_await coax_sql_end(transaction);
+    co_defer co_await coax_sql_close(transaction);
     co_try co_await coax_sql_query(transaction, NULL, "INSERT INTO t VALUES ($1, 0)", id);
     if (nests) co_try co_await insert_pair(transaction, -id, false);
     return co_await coax_sql_commit(transaction, NULL);
@@ -55,7 +55,7 @@ TEST(swept, cancel_a_transaction_at_every_await) { co_await sweep_on_pool(cancel
 static co_async int stream_in_session(void) {
     coax_sql *session;
     co_try co_await coax_sql_acquire(pool, &session, NULL);
-    co_defer co_await coax_sql_end(session);
+    co_defer co_await coax_sql_close(session);
     int sum = 0;
     co_try co_for (coax_sql_row row, coax_sql_rows(session, NULL, "SELECT 1 UNION ALL SELECT 2"))
         sum += coax_sql_int(row, 0);
@@ -118,7 +118,7 @@ TEST(swept, cancelling_stops_the_servers_work) {
     if (dialect != COAX_SQL_SQLITE) co_await await_endless_queries(observer, 0);
     co_await cancel_once_running(transaction, observer);
     CHECK_EQ(-COAX_ESQL, co_await coax_sql_commit(transaction, NULL));
-    co_await coax_sql_end(transaction);
+    co_await coax_sql_close(transaction);
     co_await coax_sql_close(db);
     if (dialect != COAX_SQL_SQLITE) co_await await_endless_queries(observer, 0);
 }

@@ -8,7 +8,7 @@ static int outcomes[WRITES_MAX], writes, successes;
 static co_async int write_once(coax_sql *db, int id) {
     coax_sql *target = db;
     if (id % 8 == 0) co_try co_await coax_sql_begin(db, &target, NULL);
-    co_defer if (target != db) co_await coax_sql_end(target);
+    co_defer if (target != db) co_await coax_sql_close(target);
     co_try co_await coax_sql_query(target, NULL, "INSERT INTO t VALUES ($1, 0)", id);
     return target == db ? 0 : co_await coax_sql_commit(target, NULL);
 }
@@ -34,7 +34,7 @@ TEST(server, a_restart_under_load_loses_and_repeats_nothing) {
     co_defer co_await coax_sql_close(db);
     co_await make_table(db);
     coax_sql *unfinished = co_await begin(db);
-    co_defer co_await coax_sql_end(unfinished);
+    co_defer co_await coax_sql_close(unfinished);
     RUN(unfinished, "INSERT INTO t VALUES ($1, 0)", writes++);
     bool should_stop = false;
     co_scope {
@@ -56,10 +56,10 @@ TEST(server, a_restart_under_load_loses_and_repeats_nothing) {
 TEST(server, an_outage_fails_only_the_calls_that_it_meets) {
     coax_sql *idle = co_await open_pool(1);
     co_defer co_await coax_sql_close(idle);
-    coax_sql *db = co_await open_with((coax_sql_options){.wait_timeout = COAX_SECOND / 2});
+    coax_sql *db = co_await open_with((coax_sql_options){.wait_timeout_ns = COAX_SECOND / 2});
     co_defer co_await coax_sql_close(db);
     coax_sql *session = co_await acquire(db);
-    co_defer co_await coax_sql_end(session);
+    co_defer co_await coax_sql_close(session);
     co_await tell_server("kill");
 
     static char large[1 << 20];
@@ -88,7 +88,7 @@ static co_async void check_unreachable(coax_sql *db) {
 }
 
 TEST(server, reconnecting_backs_off) {
-    coax_sql_options options = {.connections = 2, .wait_timeout = COAX_SECOND / 2};
+    coax_sql_options options = {.connections_max = 2, .wait_timeout_ns = COAX_SECOND / 2};
     coax_sql *db = co_await open_with(options);
     co_defer co_await coax_sql_close(db);
     co_await tell_server("kill");
@@ -112,7 +112,7 @@ TEST(server, reconnecting_backs_off) {
 }
 
 TEST(server, a_frozen_server_stalls_no_call) {
-    coax_sql_options options = {.connections = 2};
+    coax_sql_options options = {.connections_max = 2};
     coax_sql *db = co_await open_with(options);
     co_defer co_await coax_sql_close(db);
     RUN(db, "SELECT 1");
@@ -130,7 +130,7 @@ TEST(server, a_frozen_server_stalls_no_call) {
     for (int i = 0; i < 4; i++) CHECK_EQ(-ETIMEDOUT, results[i]);
 
     coax_sql_error error;
-    options.connect_timeout = 20 * COAX_MILLISECOND;
+    options.connect_timeout_ns = 20 * COAX_MILLISECOND;
     CHECK_EQ(-ENOTCONN, co_await coax_sql_open(&other, url, &options, &error));
     CHECK_HAS(error.message, "timed out");
     co_await tell_server("thaw");

@@ -8,7 +8,7 @@ static int holders, most_holders, turns;
 
 static co_async void hold_in_turn(coax_sql *db, int turn) {
     coax_sql *session = co_await acquire(db);
-    co_defer co_await coax_sql_end(session);
+    co_defer co_await coax_sql_close(session);
     CHECK_EQ(turn, turns++);
     if (++holders > most_holders) most_holders = holders;
     while (most_holders < 3) CHECK_EQ(0, co_await coax_sleep(COAX_MILLISECOND));
@@ -34,18 +34,18 @@ TEST(all, a_flood_of_queries_does_not_starve_a_transaction) {
     co_defer co_await coax_sql_close(db);
     co_scope {
         for (int i = 0; i < 50; i++) co_spawn ask_until_cancelled(db);
-        for (int i = 0; i < 3; i++) co_await coax_sql_end(co_await begin(db));
+        for (int i = 0; i < 3; i++) co_await coax_sql_close(co_await begin(db));
         coax_cancel(co_this_scope);
     }
     co_await check_clean(db);
 }
 
 TEST(all, waiting_for_a_connection_times_out) {
-    coax_sql_options options = {.connections = 1, .wait_timeout = 20 * COAX_MILLISECOND};
+    coax_sql_options options = {.connections_max = 1, .wait_timeout_ns = 20 * COAX_MILLISECOND};
     coax_sql *db = co_await open_with(options);
     co_defer co_await coax_sql_close(db);
     coax_sql *session = co_await acquire(db);
-    co_defer co_await coax_sql_end(session);
+    co_defer co_await coax_sql_close(session);
     coax_sql_result result;
     CHECK_EQ(-ENOTCONN, co_await coax_sql_query(db, &result, "SELECT 1"));
     CHECK_HAS(result.error.message, "timed out waiting");
@@ -59,7 +59,7 @@ TEST(all, closing_fails_the_queue_and_waits_for_the_rest) {
         queued = co_spawn coax_sql_query(db, NULL, "SELECT 1");
         co_spawn coax_sql_close(db);
         CHECK_EQ(2, RUN(session, "SELECT 2"));
-        co_await coax_sql_end(session);
+        co_await coax_sql_close(session);
     }
     CHECK_EQ(-ENOTCONN, queued);
 }
@@ -105,12 +105,12 @@ static const char *count_connections(void) {
 }
 
 TEST(server, unused_connections_are_closed) {
-    coax_sql *db = co_await open_with((coax_sql_options){.idle_timeout = 20 * COAX_MILLISECOND});
+    coax_sql *db = co_await open_with((coax_sql_options){.idle_timeout_ns = 20 * COAX_MILLISECOND});
     co_defer co_await coax_sql_close(db);
     coax_sql *sessions[3];
     for (int i = 0; i < 3; i++) sessions[i] = co_await acquire(db);
     CHECK(RUN(sessions[0], count_connections()) >= 3);
-    for (int i = 0; i < 3; i++) co_await coax_sql_end(sessions[i]);
+    for (int i = 0; i < 3; i++) co_await coax_sql_close(sessions[i]);
     while (RUN(db, count_connections()) > 1) CHECK_EQ(0, co_await coax_sleep(5 * COAX_MILLISECOND));
 }
 

@@ -102,7 +102,7 @@ static co_async void end_sleepers(coax_sql *db) {
 static co_async void open_both_connections(coax_sql *db) {
     coax_sql *session = co_await acquire(db);
     RUN(db, "SELECT 1");
-    co_await coax_sql_end(session);
+    co_await coax_sql_close(session);
 }
 
 TEST(postgres, a_statement_that_turns_slow_holds_up_nobody) {
@@ -180,7 +180,7 @@ TEST(postgres, a_failed_commit_fails_its_own_call) {
         for (int id = 0; id < CALLS; id++) co_spawn insert_deferred(db, id);
     }
     coax_sql *transaction = co_await begin(db);
-    co_defer co_await coax_sql_end(transaction);
+    co_defer co_await coax_sql_close(transaction);
     RUN(transaction, "UPDATE t SET n = 0");
     CHECK_EQ(-COAX_ESQL_UNIQUE, co_await coax_sql_commit(transaction, NULL));
     CHECK_EQ(CALLS / 2, RUN(db, "SELECT count(DISTINCT n) FROM t"));
@@ -199,7 +199,7 @@ TEST(postgres, a_setting_reaches_no_neighbour) {
         for (int n = 0; n < CALLS; n++) co_spawn change_or_check_setting(db, n);
     }
     coax_sql *transaction = co_await begin(db);
-    co_defer co_await coax_sql_end(transaction);
+    co_defer co_await coax_sql_close(transaction);
     RUN(transaction, "SET app.who = 'me'");
     CHECK_EQ(0, co_await coax_sql_commit(transaction, NULL));
     co_await change_or_check_setting(db, 1);
@@ -211,7 +211,7 @@ static co_async void update(coax_sql *db, int id) {
 
 static co_async void update_then_end(coax_sql *db, int id, coax_sql *transaction) {
     co_await update(db, id);
-    co_await coax_sql_end(transaction);
+    co_await coax_sql_close(transaction);
 }
 
 TEST(postgres, no_call_is_put_behind_a_write_that_waits_for_its_task) {
@@ -234,7 +234,7 @@ static co_async void echo_large(coax_sql *db, const char *bytes, size_t size) {
     coax_sql_result result;
     CHECK_EQ(0, co_await coax_sql_query(db, &result, "SELECT $1", coax_sql_chars(bytes, size)));
     CHECK_EQ(size, result.rows[0].values[0].size);
-    coax_sql_free(&result);
+    coax_sql_result_free(&result);
 }
 
 TEST(postgres, a_batch_larger_than_both_socket_buffers_does_not_stall) {
@@ -314,7 +314,7 @@ TEST(postgres, a_serialization_failure_asks_for_a_retry) {
     co_await make_table(db);
     RUN(db, "INSERT INTO t VALUES (1, 0)");
     coax_sql *transaction = co_await begin(db);
-    co_defer co_await coax_sql_end(transaction);
+    co_defer co_await coax_sql_close(transaction);
     RUN(transaction, "SET TRANSACTION ISOLATION LEVEL SERIALIZABLE");
     RUN(transaction, "SELECT n FROM t");
     co_await update(db, 1);
@@ -351,7 +351,7 @@ TEST(postgres, the_native_handle_is_an_ordinary_connection) {
     co_await check_value(session, "SELECT $1::int", 2);
     CHECK_EQ(7, RUN(session, "SHOW app.n"));
     co_offload { PQclear(PQexec(native, "BEGIN")); }
-    co_await coax_sql_end(session);
+    co_await coax_sql_close(session);
     co_await check_clean(db);
 }
 
@@ -382,10 +382,10 @@ TEST(postgres, notifications_arrive_in_order_and_end_with_the_session) {
         for (int i = 0; i < 50; i++) RUN(sender, "SELECT pg_notify($1, $2)", channel, i);
     }
     CHECK_EQ(0, status);
-    co_await coax_sql_end(session);
+    co_await coax_sql_close(session);
 
     session = co_await acquire(db);
-    co_defer co_await coax_sql_end(session);
+    co_defer co_await coax_sql_close(session);
     CHECK_EQ(0, co_await coax_postgres_listen(session, "other", NULL));
     RUN(sender, "SELECT pg_notify($1, '1'), pg_notify('other', '2')", channel);
     CHECK_EQ(0, co_await receive(session, "other", 2, 2));

@@ -17,7 +17,7 @@ static co_async void check_round_trip(coax_sql *db, int64_t integer, double real
                     coax_sql_bytes(bytes, size)));
     coax_sql_result result;
     CHECK_EQ(0, co_await coax_sql_query(db, &result, "SELECT * FROM v"));
-    co_defer coax_sql_free(&result);
+    co_defer coax_sql_result_free(&result);
     CHECK_EQ(1, result.count);
     coax_sql_row row = result.rows[0];
     for (size_t i = 0; i < 4; i++) CHECK_EQ(COAX_SQL_INTEGER + i, row.values[i].type);
@@ -56,7 +56,7 @@ TEST(all, nulls_and_conversions) {
     coax_sql_result result;
     CHECK_EQ(0, co_await coax_sql_query(db, &result, "SELECT *, 1 = 1, '12.5', $1, $2 FROM v", 1e30,
                                         coax_sql_chars("abc", 2)));
-    co_defer coax_sql_free(&result);
+    co_defer coax_sql_result_free(&result);
     coax_sql_row row = result.rows[0];
     for (size_t i = 0; i < 4; i++)
         CHECK(coax_sql_is_null(row, i) && !coax_sql_text(row, i) && !coax_sql_int(row, i));
@@ -87,7 +87,7 @@ TEST(all, placeholders_and_counts) {
     coax_sql_result result;
     CHECK_EQ(0, co_await coax_sql_query(db, &result, "SELECT id FROM t ORDER BY id LIMIT $1", 150));
     CHECK(result.count == 150 && result.affected == 0 && coax_sql_int(result.rows[149], 0) == 149);
-    coax_sql_free(&result);
+    coax_sql_result_free(&result);
     CHECK_EQ(0, co_await coax_sql_query(db, &result, "SELECT id FROM t WHERE id < 0"));
     CHECK_EQ(0, result.count);
 }
@@ -101,7 +101,7 @@ static void hook(int code, const coax_sql_error *error) {
 }
 
 TEST(all, errors_name_their_cause) {
-    coax_sql *db = co_await open_with((coax_sql_options){.connections = 1, .on_error = hook});
+    coax_sql *db = co_await open_with((coax_sql_options){.connections_max = 1, .on_error = hook});
     co_defer co_await coax_sql_close(db);
     co_await make_table(db);
     coax_sql_result result;
@@ -163,8 +163,8 @@ TEST(all, statements_survive_a_change_of_schema) {
         coax_sql_result result;
         CHECK_EQ(0, co_await coax_sql_query(asker, &result, "SELECT * FROM t WHERE id = $1", 1));
         CHECK_EQ(columns, result.rows[0].columns);
-        coax_sql_free(&result);
-        if (asker != db) co_await coax_sql_end(asker);
+        coax_sql_result_free(&result);
+        if (asker != db) co_await coax_sql_close(asker);
         char alter[64];
         snprintf(alter, sizeof alter, "ALTER TABLE t ADD COLUMN c%zu INT", columns);
         RUN(other, alter);
@@ -195,7 +195,7 @@ TEST(wire, replies_of_every_size_round_a_buffer_arrive) {
             coax_sql_result result;
             CHECK_EQ(0, co_await coax_sql_query(db, &result, "SELECT repeat('x', $1)", size));
             CHECK_EQ(size, result.rows[0].values[0].size);
-            coax_sql_free(&result);
+            coax_sql_result_free(&result);
         }
     }
 }

@@ -48,7 +48,7 @@ TEST(all, a_stream_left_early_keeps_its_transaction) {
     co_defer co_await coax_sql_close(db);
     co_await make_table(db);
     coax_sql *transaction = co_await begin(db);
-    co_defer co_await coax_sql_end(transaction);
+    co_defer co_await coax_sql_close(transaction);
     for (int id = 1; id <= 30; id++) RUN(transaction, "INSERT INTO t VALUES ($1, 0)", id);
     co_await take_three(transaction, "SELECT c.id FROM t a, t b, t c ORDER BY a.id, b.id, c.id");
     RUN(transaction, "INSERT INTO t VALUES (0, 0)");
@@ -73,7 +73,7 @@ TEST(all, a_stream_has_its_connection_to_itself) {
     coax_sql *db = co_await open_pool(2);
     co_defer co_await coax_sql_close(db);
     coax_sql *session = co_await acquire(db);
-    co_defer co_await coax_sql_end(session);
+    co_defer co_await coax_sql_close(session);
     int count = 0, status;
     co_for (coax_sql_row row, coax_sql_rows(session, NULL, "SELECT $1 AS word", "hi"), &status) {
         CHECK_EQ(-EBUSY, co_await coax_sql_query(session, NULL, "SELECT 1"));

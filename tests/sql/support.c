@@ -45,7 +45,7 @@ co_async coax_sql *open_with(coax_sql_options options) {
 }
 
 co_async coax_sql *open_pool(size_t connections) {
-    return co_await open_with((coax_sql_options){.connections = connections});
+    return co_await open_with((coax_sql_options){.connections_max = connections});
 }
 
 co_async coax_sql *begin(coax_sql *db) {
@@ -67,7 +67,7 @@ co_async int64_t number_from(const char *file, int line, coax_sql *db, const cha
     coax_sql_result result;
     int status = co_await coax_sql_query_values(db, &result, sql, values, count);
     check_done(status, &result.error, file, line);
-    co_defer coax_sql_free(&result);
+    co_defer coax_sql_result_free(&result);
     return result.count ? coax_sql_int(result.rows[0], 0) : result.affected;
 }
 
@@ -89,7 +89,7 @@ co_async void check_clean(coax_sql *pool) {
     question++;
     CHECK_EQ(question, RUN(pool, "SELECT $1", question));
     if (dialect == COAX_SQL_SQLITE) {
-        co_await coax_sql_end(co_await begin(pool)); /* refused inside a transaction */
+        co_await coax_sql_close(co_await begin(pool)); /* refused inside a transaction */
     } else if (dialect == COAX_SQL_POSTGRES) {
         int64_t transaction = RUN(pool, "SELECT txid_current()");
         CHECK(transaction != RUN(pool, "SELECT txid_current()"));

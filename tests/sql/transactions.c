@@ -4,7 +4,7 @@
 static co_async int insert_both(coax_sql *db, int first, int second) {
     coax_sql *transaction;
     co_try co_await coax_sql_begin(db, &transaction, NULL);
-    co_defer co_await coax_sql_end(transaction);
+    co_defer co_await coax_sql_close(transaction);
     co_try co_await coax_sql_query(transaction, NULL, "INSERT INTO t VALUES ($1, 0)", first);
     co_try co_await coax_sql_query(transaction, NULL, "INSERT INTO t VALUES ($1, 0)", second);
     return co_await coax_sql_commit(transaction, NULL);
@@ -18,7 +18,7 @@ TEST(all, a_transaction_left_early_rolls_back) {
     CHECK_EQ(-COAX_ESQL_UNIQUE, co_await insert_both(db, 4, 2));
     coax_sql *transaction = co_await begin(db);
     RUN(transaction, "DELETE FROM t");
-    co_await coax_sql_end(transaction);
+    co_await coax_sql_close(transaction);
     CHECK_EQ(3, RUN(db, "SELECT sum(id) FROM t"));
     co_await check_clean(db);
 }
@@ -27,7 +27,7 @@ TEST(all, a_commit_frees_the_connection_and_ends_the_transaction) {
     coax_sql *db = co_await open_pool(1);
     co_defer co_await coax_sql_close(db);
     coax_sql *transaction = co_await begin(db);
-    co_defer co_await coax_sql_end(transaction);
+    co_defer co_await coax_sql_close(transaction);
     CHECK(coax_sql_native(transaction) && !coax_sql_native(db));
     CHECK_EQ(0, co_await coax_sql_commit(transaction, NULL));
     co_await check_clean(db);
@@ -43,7 +43,7 @@ TEST(all, an_ignored_failure_cannot_be_committed) {
     const char *failures[] = {"INSERT INTO t VALUES (1, 0)", "COMMIT"};
     for (int i = 0; i < 2; i++) {
         coax_sql *transaction = co_await begin(db);
-        co_defer co_await coax_sql_end(transaction);
+        co_defer co_await coax_sql_close(transaction);
         RUN(transaction, "INSERT INTO t VALUES (1, 0)");
         CHECK(co_await coax_sql_query(transaction, NULL, failures[i]) < 0);
         CHECK_EQ(-COAX_ESQL, co_await coax_sql_query(transaction, NULL, "SELECT 1"));
@@ -59,12 +59,12 @@ TEST(all, savepoints_contain_failures) {
     co_defer co_await coax_sql_close(db);
     co_await make_table(db);
     coax_sql *outer = co_await begin(db);
-    co_defer co_await coax_sql_end(outer);
+    co_defer co_await coax_sql_close(outer);
     CHECK_EQ(0, co_await insert_both(outer, 1, 2));
     CHECK_EQ(-COAX_ESQL_UNIQUE, co_await insert_both(outer, 4, 2));
     coax_sql *inner = co_await begin(outer);
     CHECK_EQ(0, co_await insert_both(inner, 8, 16));
-    co_await coax_sql_end(inner);
+    co_await coax_sql_close(inner);
     CHECK_EQ(0, co_await insert_both(outer, 32, 64));
     CHECK_EQ(0, co_await coax_sql_commit(outer, NULL));
     CHECK_EQ(1 + 2 + 32 + 64, RUN(db, "SELECT sum(id) FROM t"));
@@ -79,7 +79,7 @@ TEST(all, tasks_take_turns_on_a_transaction) {
     co_defer co_await coax_sql_close(db);
     co_await make_table(db);
     coax_sql *transaction = co_await begin(db);
-    co_defer co_await coax_sql_end(transaction);
+    co_defer co_await coax_sql_close(transaction);
     co_scope {
         for (int id = 0; id < 20; id++) co_spawn insert_one(transaction, id);
     }
@@ -90,7 +90,7 @@ TEST(all, tasks_take_turns_on_a_transaction) {
 
 static co_async void increment(coax_sql *db) {
     coax_sql *transaction = co_await begin(db);
-    co_defer co_await coax_sql_end(transaction);
+    co_defer co_await coax_sql_close(transaction);
     int64_t n = RUN(transaction,
                     dialect == COAX_SQL_SQLITE ? "SELECT n FROM t" : "SELECT n FROM t FOR UPDATE");
     RUN(transaction, "UPDATE t SET n = $1", n + 1);
@@ -119,7 +119,7 @@ TEST(all, a_session_leaves_nothing_behind) {
     RUN(session, "BEGIN");
     RUN(session, "DELETE FROM t");
     CHECK_EQ(0, RUN(session, "SELECT count(*) FROM scratch"));
-    co_await coax_sql_end(session);
+    co_await coax_sql_close(session);
     CHECK_EQ(2, RUN(db, "SELECT count(*) FROM t"));
     CHECK_EQ(-COAX_ESQL, co_await coax_sql_query(db, NULL, "SELECT * FROM scratch"));
 
@@ -128,7 +128,7 @@ TEST(all, a_session_leaves_nothing_behind) {
 }
 
 static co_async int update_and_end(coax_sql *transaction, int id) {
-    co_defer co_await coax_sql_end(transaction);
+    co_defer co_await coax_sql_close(transaction);
     return co_await coax_sql_query(transaction, NULL, "UPDATE t SET n = 1 WHERE id = $1", id);
 }
 
@@ -156,7 +156,7 @@ TEST(all, what_follows_a_change_of_schema_still_rolls_back) {
     coax_sql *transaction = co_await begin(db);
     RUN(transaction, "ALTER TABLE t ADD c INTEGER");
     RUN(transaction, "INSERT INTO t VALUES (1, 2, 3)");
-    co_await coax_sql_end(transaction);
+    co_await coax_sql_close(transaction);
     CHECK_EQ(0, RUN(db, "SELECT count(*) FROM t"));
 }
 
@@ -171,7 +171,7 @@ TEST(all, only_a_connection_of_ones_own_tells_the_last_key) {
     RUN(db, "INSERT INTO t (n) VALUES (0)");
     CHECK_EQ(-EINVAL, co_await coax_sql_query(db, NULL, ask));
     coax_sql *transaction = co_await begin(db);
-    co_defer co_await coax_sql_end(transaction);
+    co_defer co_await coax_sql_close(transaction);
     RUN(transaction, "INSERT INTO t (n) VALUES (0)");
     CHECK_EQ(2, RUN(transaction, ask));
 }

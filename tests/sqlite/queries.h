@@ -32,7 +32,7 @@ static inline co_async void expect(int line, int expected_status, const char *ex
     FILE *to = fmemopen(text, sizeof text, "w");
     render(&result, to);
     fclose(to);
-    coax_sql_free(&result);
+    coax_sql_result_free(&result);
     check_text(expected, status ? result.error.sqlstate : text, "the outcome", sql, line);
 }
 
@@ -45,7 +45,7 @@ static inline co_async void expect_timeout(coax_sql *db, const char *sql) {
 static inline co_async coax_sql *open_pool(const char *url, size_t connections) {
     coax_sql *db;
     coax_sql_error error;
-    co_await coax_sql_open(&db, url, &(coax_sql_options){.connections = connections}, &error);
+    co_await coax_sql_open(&db, url, &(coax_sql_options){.connections_max = connections}, &error);
     CHECK_TEXT("", error.message);
     return db;
 }

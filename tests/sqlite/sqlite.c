@@ -25,8 +25,8 @@ static co_async void settings_and_paths(void) {
     char *folder = strndup(full_path, strlen(full_path) - strlen(path));
     CHECK_EQ(0, chdir(folder));
     free(folder);
-    co_await coax_sql_end(first);
-    co_await coax_sql_end(second);
+    co_await coax_sql_close(first);
+    co_await coax_sql_close(second);
     co_await coax_sql_close(db);
 
     db = co_await open_pool("sqlite:file:my données%3f%23%2520.db?mode=ro", 1);
@@ -91,7 +91,7 @@ static co_async void statements_are_cached_within_a_bound(void) {
             most_runs = sqlite3_stmt_status(s, SQLITE_STMTSTATUS_RUN, 0);
     CHECK_EQ(64, count);
     CHECK_EQ(200, most_runs);
-    co_await coax_sql_end(session);
+    co_await coax_sql_close(session);
     co_await coax_sql_close(db);
 }
 
@@ -105,7 +105,7 @@ static co_async void memory_is_one_lasting_database(void) {
     coax_sql *session = co_await acquire(db);
     EXEC(session, "PRAGMA foreign_keys = OFF");
     EXEC(session, "CREATE TEMP TABLE t (i)");
-    co_await coax_sql_end(session);
+    co_await coax_sql_close(session);
     co_await expect_timeout(db, ENDLESS "INSERT INTO t SELECT i FROM n WHERE i % 1000 = 0");
     EXPECT("20|1", db, "SELECT count(*), (SELECT * FROM pragma_foreign_keys) FROM t");
     EXPECT_FAILURE(-COAX_ESQL, "42000", other, "SELECT * FROM t");
@@ -120,9 +120,9 @@ static co_async void add_one(coax_sql *db) {
     coax_sql_result result;
     CHECK_EQ(0, co_await coax_sql_query(transaction, &result, "SELECT n FROM counter"));
     EXEC(transaction, "UPDATE counter SET n = $1", coax_sql_int(result.rows[0], 0) + 1);
-    coax_sql_free(&result);
+    coax_sql_result_free(&result);
     CHECK_EQ(0, co_await coax_sql_commit(transaction, NULL));
-    co_await coax_sql_end(transaction);
+    co_await coax_sql_close(transaction);
     EXEC(db, "UPDATE counter SET n = n + 1");
 }
 
@@ -162,7 +162,7 @@ static co_async void waiting_for_a_lock(void) {
     EXEC(transaction, "UPDATE counter SET n = 0");
     co_await expect_timeout(db, "UPDATE counter SET n = -1");
     EXPECT("120", db, "SELECT n FROM counter");
-    co_await coax_sql_end(transaction);
+    co_await coax_sql_close(transaction);
 
     sqlite3 *stranger;
     CHECK_EQ(0, sqlite3_open(path, &stranger));
@@ -181,7 +181,7 @@ static co_async void waiting_for_a_lock(void) {
     EXPECT("121", session, "SELECT n FROM counter");
     EXEC(db, "UPDATE counter SET n = 0");
     EXPECT_FAILURE(-COAX_ESQL_RETRY, "40001", session, "UPDATE counter SET n = 1");
-    co_await coax_sql_end(session);
+    co_await coax_sql_close(session);
     co_await coax_sql_close(db);
 }
 

@@ -73,7 +73,7 @@ static co_async void wake_on_time(int64_t when) {
 
 static co_async void tick_on_time(int64_t period) {
     int64_t start = coax_now();
-    coax_ticker ticker = {.period = period, .next = start + period};
+    coax_ticker ticker = {.period_ns = period, .next = start + period};
     for (int ticks = 1; ticks <= 20; ticks++) {
         co_await coax_sleep((int64_t)coax_test_random((uint64_t)period / 2));
         CHECK_EQ(1, co_await coax_tick(&ticker));

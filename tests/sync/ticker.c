@@ -11,7 +11,7 @@ static void work_for(int64_t ns) {
 
 static co_async void work_does_not_move_the_grid(void) {
     int64_t start = coax_now();
-    coax_ticker ticker = {.period = period, .next = start + period};
+    coax_ticker ticker = {.period_ns = period, .next = start + period};
     for (int ticks = 0; ticks < 100;) {
         int due = co_await coax_tick(&ticker);
         CHECK(due >= 1);
@@ -33,7 +33,7 @@ static co_async void no_sleep_is_short(void) {
 
 static co_async void catches_up_in_one_call(void) {
     int64_t start = coax_now();
-    coax_ticker ticker = {.period = period};
+    coax_ticker ticker = {.period_ns = period};
     CHECK(co_await coax_tick(&ticker) >= 1);
     CHECK(coax_now() >= start + period);
     int64_t due = ticker.next;
@@ -49,7 +49,7 @@ static co_async void keeps_its_beat_in_a_select(void) {
     coax_channel(int) idle = coax_channel_new(int, 0);
     co_defer coax_channel_free(idle);
     int64_t start = coax_now();
-    coax_ticker ticker = {.period = period, .next = start + period};
+    coax_ticker ticker = {.period_ns = period, .next = start + period};
     for (int i = 0; i < 10; i++) {
         int64_t due = ticker.next;
         CHECK_EQ(1, co_await coax_select(coax_on_close(idle), coax_on_tick(&ticker)));
@@ -57,16 +57,16 @@ static co_async void keeps_its_beat_in_a_select(void) {
         CHECK(ticker.next > due);
         CHECK_EQ(0, (ticker.next - start) % period);
     }
-    ticker.period = 0;
+    ticker.period_ns = 0;
     CHECK_EQ(-EINVAL, co_await coax_select(coax_on_tick(&ticker), coax_on_close(idle)));
 }
 
 static co_async void handles_extremes(void) {
     coax_ticker ticker = {0};
     CHECK_EQ(-EINVAL, co_await coax_tick(&ticker));
-    ticker.period = COAX_NEVER;
+    ticker.period_ns = COAX_NEVER;
     co_timeout (COAX_MILLISECOND) { CHECK_EQ(-ETIMEDOUT, co_await coax_tick(&ticker)); }
-    ticker = (coax_ticker){.period = 1, .next = INT64_MIN};
+    ticker = (coax_ticker){.period_ns = 1, .next = INT64_MIN};
     co_timeout (0) { CHECK_EQ(-ETIMEDOUT, co_await coax_tick(&ticker)); }
     CHECK_EQ(INT_MAX, co_await coax_tick(&ticker));
 }

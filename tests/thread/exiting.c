@@ -12,7 +12,7 @@ static char path[] = "/tmp/coax-exiting-XXXXXX";
 static coax_stream *out; /* static, since it is never closed */
 
 static co_async void write_pieces(void) {
-    CHECK_EQ(0, co_await coax_open_stream(&out, path, O_WRONLY | O_TRUNC, 0));
+    CHECK_EQ(0, co_await coax_file_open_stream(&out, path, O_WRONLY | O_TRUNC, 0));
     for (int i = 0; i < PIECES; i++)
         CHECK_EQ(0, co_await coax_write(out, "123456789\n", PIECE_SIZE));
 }

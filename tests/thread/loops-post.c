@@ -22,14 +22,14 @@ static co_async void each_loop_has_a_thread(void) {
     CHECK_EQ(-EINVAL, coax_post(loops, THREADS, co_task(own_index(loops))));
     CHECK_EQ(-EINVAL, co_await coax_run_on(loops, -1, co_task(own_index(loops))));
     CHECK_EQ(-EDEADLK, coax_run_on_blocking(loops, 0, co_task(own_index(loops))));
-    CHECK_EQ(-EDEADLK, coax_loops_stop_blocking(loops));
+    CHECK_EQ(-EDEADLK, coax_loops_close_blocking(loops));
 
     int result;
-    CHECK_EQ(0, co_await coax_run_on(loops, 3, co_task(result = coax_loops_stop(loops))));
+    CHECK_EQ(0, co_await coax_run_on(loops, 3, co_task(result = coax_loops_close(loops))));
     CHECK_EQ(-EDEADLK, result);
     CHECK_EQ(0, co_await coax_run_on(loops, 3, co_task(result = coax_loops_wait(loops))));
     CHECK_EQ(-EDEADLK, result);
-    CHECK_EQ(0, co_await coax_loops_stop(loops));
+    CHECK_EQ(0, co_await coax_loops_close(loops));
 }
 
 static co_async void count_in_order(int *next, int number) { CHECK_EQ((*next)++, number); }
@@ -51,7 +51,7 @@ static void plain_threads_post_in_order(void) {
         CHECK_EQ(0, pthread_create(&threads[i], NULL, post_in_order, loops));
     for (int i = 0; i < THREADS; i++) CHECK_EQ(0, pthread_join(threads[i], NULL));
     CHECK_EQ(0, coax_loops_wait_blocking(loops));
-    CHECK_EQ(0, coax_loops_stop_blocking(loops));
+    CHECK_EQ(0, coax_loops_close_blocking(loops));
 }
 
 /* Goes against the order in which coax_loops_wait visits the loops. */
@@ -69,7 +69,7 @@ static co_async void wait_covers_posts_of_posts(void) {
         CHECK_EQ(0, co_await coax_loops_wait(loops));
         CHECK_EQ(0, hops_left);
     }
-    CHECK_EQ(0, co_await coax_loops_stop(loops));
+    CHECK_EQ(0, co_await coax_loops_close(loops));
 }
 
 static co_async int sleep_forever(void) {
@@ -126,7 +126,7 @@ static co_async void stop_cancels_and_waits(void) {
     CHECK_EQ(0, coax_post(loops, 2, co_task(compute_forever())));
     for (int i = 0; i < 10 * THREADS; i++)
         CHECK_EQ(0, coax_post(loops, i % THREADS, co_task(sleep_forever())));
-    co_timeout (0) { CHECK_EQ(0, co_await coax_loops_stop(loops)); }
+    co_timeout (0) { CHECK_EQ(0, co_await coax_loops_close(loops)); }
     CHECK_EQ(10 * THREADS + 2, ended);
     CHECK_EQ(-ESHUTDOWN, refusal);
 }
@@ -173,7 +173,7 @@ static co_async void failed_start_leaves_nothing(void) {
     CHECK_EQ(0, setrlimit(RLIMIT_NOFILE, &usual));
     CHECK_EQ(-EMFILE, error);
     CHECK(!loops);
-    CHECK_EQ(0, co_await coax_loops_stop(loops));
+    CHECK_EQ(0, co_await coax_loops_close(loops));
 
     loops = started(0);
     CHECK_EQ(coax_usable_cores(), coax_loops_count(loops));
@@ -185,7 +185,7 @@ static coax_loops *inherited;
 static co_async void use_inherited(void) {
     CHECK_EQ(-ESHUTDOWN, coax_post(inherited, 0, co_task(own_index(inherited))));
     CHECK_EQ(-ESHUTDOWN, co_await coax_run_on(inherited, 0, co_task(own_index(inherited))));
-    CHECK_EQ(0, co_await coax_loops_stop(inherited));
+    CHECK_EQ(0, co_await coax_loops_close(inherited));
 }
 
 /* The parent's threads are not the child's to check for leaks. */
@@ -198,7 +198,7 @@ static void forked_child_has_no_loops(void) {
     CHECK_EQ(0, in_child(run_child));
     CHECK_EQ(0, coax_run_on_blocking(inherited, 1, co_task(index = own_index(inherited))));
     CHECK_EQ(1, index);
-    CHECK_EQ(0, coax_loops_stop_blocking(inherited));
+    CHECK_EQ(0, coax_loops_close_blocking(inherited));
 }
 #endif
 

@@ -17,7 +17,7 @@ static inline coax_loops *started(int count) {
 
 static inline co_async void finish(coax_loops *loops) {
     CHECK_EQ(0, co_await coax_loops_wait(loops));
-    CHECK_EQ(0, co_await coax_loops_stop(loops));
+    CHECK_EQ(0, co_await coax_loops_close(loops));
 }
 
 static inline co_async void until_at_least(atomic_int *count, int wanted) {

@@ -114,7 +114,7 @@ static void ignore(int error, const char *file, int line) {
 
 int main(void) {
     CHECK_EQ(0, coax_set_workers(THREADS));
-    coax_on_unhandled_error(ignore);
+    coax_set_error_hook(ignore);
     /* Threads that come and go beside each other, so that each helps only with its own trees. */
     pthread_t threads[2];
     unsigned seeds[] = {1000, 2000, 3000, 4000};

@@ -424,7 +424,7 @@ static void threads_share_configs(void) {
 }
 
 int main(void) {
-    coax_on_unhandled_error(count_failure);
+    coax_set_error_hook(count_failure);
     RUN(load_configs());
     RUN(bad_configs());
     RUN(bad_servers());

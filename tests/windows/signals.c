@@ -23,10 +23,10 @@ static co_async void every_set_gets_each_once(void) {
     for (int i = 0; i < 2; i++) CHECK_EQ(0, coax_signals_open(&sets[i], (int[]){SIGBREAK}, 1));
     for (int i = 0; i < 3; i++) raise(SIGBREAK);
     for (int i = 0; i < 2; i++) {
-        CHECK_EQ(SIGBREAK, co_await coax_signals_next(sets[i]));
+        CHECK_EQ(SIGBREAK, co_await coax_signals_wait(sets[i]));
         int result = 0;
         co_scope {
-            result = co_spawn coax_signals_next(sets[i]);
+            result = co_spawn coax_signals_wait(sets[i]);
             co_await settle();
             coax_signals_close(sets[i]);
         }

@@ -47,7 +47,7 @@ struct changes {
 static co_async int store(coax_sql *db, struct changes *changes) {
     coax_sql *transaction;
     co_try co_await coax_sql_begin(db, &transaction, NULL);
-    co_defer co_await coax_sql_end(transaction);
+    co_defer co_await coax_sql_close(transaction);
     co_try co_await store_append(transaction, changes->entries, changes->entry_count);
     for (size_t i = 0; i < changes->entry_count; i++)
         if (changes->entries[i]->kind == ENTRY_LOGOUT)

@@ -46,7 +46,7 @@ static co_async int write_backlog(struct connection *connection) {
     if (before - after <= 1) return 0;
     coax_sql_result rooms;
     co_try co_await store_rooms_of(db, &rooms, connection->login.name);
-    co_defer coax_sql_free(&rooms);
+    co_defer coax_sql_result_free(&rooms);
 
     size_t count = rooms.count + 1;
     struct source *sources = allocate(count * sizeof *sources);
@@ -62,7 +62,7 @@ static co_async int write_backlog(struct connection *connection) {
         coax_sql_result page;
         is_more = co_try co_await store_read_page(db, &page, sources, count, OLDEST_FIRST,
                                                   PAGE_COUNT_MAX);
-        co_defer coax_sql_free(&page);
+        co_defer coax_sql_result_free(&page);
         co_try co_await write_page(connection, &page);
     }
     return 0;

@@ -19,7 +19,7 @@ static void pass(struct worker *worker, struct entry entry) {
 co_async int feed_start(struct worker *worker) {
     coax_sql_result last;
     co_try co_await store_read_last(worker->db, &last);
-    co_defer coax_sql_free(&last);
+    co_defer coax_sql_result_free(&last);
     pass(worker, last.count ? entry_at(&last, 0) : (struct entry){0});
     return 0;
 }
@@ -78,7 +78,8 @@ static co_async int read_members(size_t index, void *data) {
 static co_async int hand_out_page(struct worker *worker, struct page *page, size_t first) {
     page->rooms = allocate(page->entries.count * sizeof *page->rooms);
     co_defer free(page->rooms);
-    co_defer for (size_t i = 0; i < page->room_count; i++) coax_sql_free(&page->rooms[i].members);
+    co_defer for (size_t i = 0; i < page->room_count; i++)
+        coax_sql_result_free(&page->rooms[i].members);
     for (size_t i = first; i < page->entries.count; i++) {
         struct entry entry = entry_at(&page->entries, i);
         if (entry.kind == ENTRY_POST) find_room(page, entry.target);
@@ -118,7 +119,7 @@ co_async int feed_follow(struct worker *worker) {
         struct page page = {.db = worker->db};
         co_try co_await store_read_log(worker->journal.writer, &page.entries, worker->feed.seq,
                                        PAGE_COUNT);
-        co_defer coax_sql_free(&page.entries);
+        co_defer coax_sql_result_free(&page.entries);
         bool has_seen_any = worker->feed.seq > 0;
         if (has_seen_any && !begins_with_last_seen(worker, &page.entries))
             return co_await start_again(worker);

@@ -16,7 +16,7 @@ static void report_failure(int code, const coax_redis_error *why) {
 }
 
 static co_async int open_redis(coax_redis **out, const char *url, coax_redis_error *why) {
-    return co_await coax_redis_open(out, url, &(coax_redis_options){.connect_timeout = PATIENCE},
+    return co_await coax_redis_open(out, url, &(coax_redis_options){.connect_timeout_ns = PATIENCE},
                                     why);
 }
 

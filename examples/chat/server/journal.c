@@ -30,7 +30,7 @@ static co_async int submit(struct write *write) {
 static co_async int judge_repeat(coax_sql *db, const struct entry *entry) {
     coax_sql_result found;
     co_try co_await store_read_keyed(db, &found, entry->sender, entry->key);
-    co_defer coax_sql_free(&found);
+    co_defer coax_sql_result_free(&found);
     if (!found.count) return -COAX_ESQL; /* MySQL leaves out whatever it objects to */
     struct entry stored = entry_at(&found, 0);
     bool is_same = stored.kind == entry->kind && strcmp(stored.target, entry->target) == 0 &&

@@ -46,7 +46,7 @@ co_async int op_history(struct request *request) {
     coax_sql_result page;
     bool is_more = co_try co_await store_read_page(request->connection->worker->db, &page, sources,
                                                    count, NEWEST_FIRST, limit);
-    co_defer coax_sql_free(&page);
+    co_defer coax_sql_result_free(&page);
     json_t *messages = json_array();
     for (size_t i = 0; i < page.count; i++)
         json_array_append_new(messages, describe(entry_at(&page, i)));

@@ -11,7 +11,7 @@ co_async int op_join(struct request *request) {
 
     coax_sql_result rooms;
     co_try co_await store_rooms_of(db, &rooms, name);
-    co_defer coax_sql_free(&rooms);
+    co_defer coax_sql_result_free(&rooms);
     if (rooms.count >= ROOMS_PER_USER_MAX)
         return refuse(request, "too many rooms: the limit is %d", ROOMS_PER_USER_MAX);
 

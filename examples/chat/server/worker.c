@@ -18,7 +18,7 @@
 #define LAST_CALL (100 * COAX_MILLISECOND)
 
 static co_async int beat(struct worker *worker) {
-    coax_ticker ticker = {.period = worker->server->options.heartbeat_seconds * COAX_SECOND};
+    coax_ticker ticker = {.period_ns = worker->server->options.heartbeat_seconds * COAX_SECOND};
     for (struct connection *connection;;) {
         co_try co_await coax_tick(&ticker);
         LIST_FOREACH(connection, &worker->connections, in_worker) ping_if_silent(connection);

@@ -75,7 +75,7 @@ co_async int64_t store_penalty_left(coax_sql *db, const char *subject) {
     coax_sql_result found;
     co_try co_await coax_sql_query(
         db, &found, "SELECT clear_at FROM chat_failures WHERE subject = $1", subject);
-    co_defer coax_sql_free(&found);
+    co_defer coax_sql_result_free(&found);
     int64_t left = found.count ? coax_sql_int(found.rows[0], 0) - wall_clock() : 0;
     return left > 0 ? left : 0;
 }

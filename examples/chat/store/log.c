@@ -22,7 +22,7 @@ co_async int store_take_writer(coax_sql *pool, coax_sql **out) {
 }
 
 co_async void store_give_writer_back(coax_sql *pool, coax_sql **writer) {
-    if (*writer != pool) co_await coax_sql_end(*writer);
+    if (*writer != pool) co_await coax_sql_close(*writer);
     *writer = NULL;
 }
 
@@ -35,7 +35,7 @@ static co_async int lock_log(coax_sql *transaction) {
                    "SELECT version FROM chat_schema FOR UPDATE");
     coax_sql_result schema;
     co_try co_await coax_sql_query(transaction, &schema, sql);
-    co_defer coax_sql_free(&schema);
+    co_defer coax_sql_result_free(&schema);
     if (schema.count == 1 && coax_sql_int(schema.rows[0], 0) == SCHEMA_VERSION) return 0;
     report("the database's schema is no longer version %d: upgrade this server", SCHEMA_VERSION);
     return -ENOTSUP;
@@ -72,7 +72,7 @@ static co_async int mark_repeats(coax_sql *transaction, struct entry **entries, 
     co_try co_await coax_sql_query(transaction, &added,
                                    "SELECT seq FROM chat_log WHERE seq >= $1 ORDER BY seq",
                                    entries[0]->seq);
-    co_defer coax_sql_free(&added);
+    co_defer coax_sql_result_free(&added);
     for (size_t i = 0, row = 0; i < count; i++) {
         if (row < added.count && coax_sql_int(added.rows[row], 0) == entries[i]->seq) row++;
         else entries[i]->seq = 0;
@@ -142,7 +142,7 @@ co_async int store_read_last(coax_sql *db, coax_sql_result *page) {
 co_async int64_t store_last_seq(coax_sql *db) {
     coax_sql_result last;
     co_try co_await coax_sql_query(db, &last, "SELECT MAX(seq) FROM chat_log");
-    co_defer coax_sql_free(&last);
+    co_defer coax_sql_result_free(&last);
     return coax_sql_int(last.rows[0], 0);
 }
 

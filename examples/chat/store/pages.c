@@ -56,7 +56,7 @@ static co_async int consider(size_t index, void *data) {
     if (source->before - source->after <= 1) return 0;
     coax_sql_result found;
     co_try co_await list(choice, source, &found);
-    co_defer coax_sql_free(&found);
+    co_defer coax_sql_result_free(&found);
     if (!found.count) source->before = source->after;
     for (size_t i = 0; i < found.count; i++) {
         int64_t seq = coax_sql_int(found.rows[i], 0);

@@ -45,7 +45,7 @@ static co_async int keep_other_servers_out(coax_sql *session) {
                                    by_dialect(session, "SELECT 1",
                                               "SELECT 1 FROM pg_advisory_lock(1667785076)",
                                               "SELECT GET_LOCK('chat_schema', 3600)"));
-    co_defer coax_sql_free(&result);
+    co_defer coax_sql_result_free(&result);
     return coax_sql_int(result.rows[0], 0) ? 0 : -ETIMEDOUT;
 }
 
@@ -53,7 +53,7 @@ static co_async int64_t read_version(coax_sql *db) {
     co_try co_await coax_sql_query(db, NULL, TABLE "chat_schema (version BIGINT PRIMARY KEY)");
     coax_sql_result result;
     co_try co_await coax_sql_query(db, &result, "SELECT MAX(version) FROM chat_schema");
-    co_defer coax_sql_free(&result);
+    co_defer coax_sql_result_free(&result);
     return coax_sql_int(result.rows[0], 0);
 }
 
@@ -78,12 +78,12 @@ static co_async int upgrade(coax_sql *db) {
 static co_async int migrate(coax_sql *pool) {
     coax_sql *session, *transaction;
     co_try co_await coax_sql_acquire(pool, &session, NULL);
-    co_defer co_await coax_sql_end(session);
+    co_defer co_await coax_sql_close(session);
     co_try co_await keep_other_servers_out(session);
     if (coax_sql_dialect_of(pool) == COAX_SQL_MYSQL) return co_await upgrade(session);
 
     co_try co_await coax_sql_begin(session, &transaction, NULL);
-    co_defer co_await coax_sql_end(transaction);
+    co_defer co_await coax_sql_close(transaction);
     co_try co_await upgrade(transaction);
     return co_await coax_sql_commit(transaction, NULL);
 }
@@ -93,13 +93,13 @@ static void report_failure(int code, const coax_sql_error *error) {
 }
 
 co_async int store_open(coax_sql **out, const char *url) {
-    coax_sql_options options = {.connect_timeout = 5 * COAX_SECOND,
-                                .wait_timeout = 10 * COAX_SECOND,
+    coax_sql_options options = {.connect_timeout_ns = 5 * COAX_SECOND,
+                                .wait_timeout_ns = 10 * COAX_SECOND,
                                 .on_error = report_failure};
     if (strncmp(url, "sqlite:", strlen("sqlite:")) == 0) {
         /* One to write and one to read. Each has its own cache, and is quickly opened again. */
-        options.connections = 2;
-        options.idle_timeout = COAX_SECOND / 2;
+        options.connections_max = 2;
+        options.idle_timeout_ns = COAX_SECOND / 2;
     }
     coax_sql_error why;
     int error = co_await coax_sql_open(out, url, &options, &why);

@@ -29,6 +29,6 @@ co_async int query_list(coax_sql *db, coax_sql_result *result, struct list list)
 }
 
 int had_rows(coax_sql_result *result) {
-    co_defer coax_sql_free(result);
+    co_defer coax_sql_result_free(result);
     return result->count > 0;
 }

@@ -169,7 +169,7 @@ static co_async int call_without_reply(coax_redis *redis, const coax_redis_value
                                        size_t count) {
     coax_redis_reply reply;
     int result = co_await coax_redis_call_values(redis, &reply, arguments, count);
-    coax_redis_free(&reply);
+    coax_redis_reply_free(&reply);
     return result;
 }
 
@@ -198,7 +198,7 @@ co_async int coax_redis_subscribe_values(coax_redis *client, coax_redis **out,
     if (result) co_await coax_redis_close(session);
     *out = result ? NULL : session;
     free(command.bytes);
-    coax_redis_free(&reply);
+    coax_redis_reply_free(&reply);
     if (error) *error = reply.error;
     return coax__redis_conclude(error, result);
 }

@@ -35,7 +35,7 @@ static struct message *take_message(struct connection *connection) {
 }
 
 void coax__redis_free_message(struct message *message) {
-    coax_redis_free(&message->reply);
+    coax_redis_reply_free(&message->reply);
     free(message);
 }
 
@@ -57,7 +57,7 @@ co_async void coax__redis_disconnect(struct connection *connection, const char *
     connection->has_failed = true;
     if (connection->dialing) coax_cancel(connection->dialing);
     for (struct request *request; (request = TAILQ_FIRST(&connection->requests));) {
-        coax_redis_free(request->reply);
+        coax_redis_reply_free(request->reply);
         request->result = coax__redis_explain(&request->reply->error, -ECONNRESET,
                                               "the connection to Redis was lost: %s", cause);
         finish(connection, request);
@@ -99,7 +99,7 @@ static int keep_message(struct connection *connection, coax_redis_reply *reply) 
     struct message *message =
         connection->inbox_size > INBOX_SIZE_MAX ? NULL : malloc(sizeof *message);
     if (!message) {
-        coax_redis_free(reply);
+        coax_redis_reply_free(reply);
         return -ENOBUFS;
     }
     const coax_redis_value *payload = &reply->value.elements[reply->value.count - 1];
@@ -115,10 +115,10 @@ static int keep_message(struct connection *connection, coax_redis_reply *reply) 
 
 /* Of several replies, a request keeps the first error, or else the last value. */
 static void give_reply(struct request *request, coax_redis_reply *reply) {
-    if (request->reply->memory) coax_redis_free(request->reply);
+    if (request->reply->memory) coax_redis_reply_free(request->reply);
     if (!request->result && reply->value.type == COAX_REDIS_ERROR)
         request->result = coax__redis_server_error(&request->reply->error, reply->value.data);
-    if (request->result) coax_redis_free(reply);
+    if (request->result) coax_redis_reply_free(reply);
     request->reply->value = reply->value;
     request->reply->memory = reply->memory;
 }
@@ -128,7 +128,7 @@ static int deliver(struct connection *connection, coax_redis_reply *reply) {
     struct request *request = TAILQ_FIRST(&connection->requests);
     uint64_t number = connection->answered++;
     if (!request || number < request->first) {
-        coax_redis_free(reply); /* rule 1 */
+        coax_redis_reply_free(reply); /* rule 1 */
         return number < connection->sent ? 0 : -EPROTO;
     }
     give_reply(request, reply);
@@ -232,7 +232,7 @@ co_async int coax__redis_await_reply(struct connection *connection, struct reque
 
 void coax__redis_abandon(struct connection *connection, struct request *request) {
     finish(connection, request);
-    coax_redis_free(request->reply);
+    coax_redis_reply_free(request->reply);
     pass_reading_on(connection);
 }
 
@@ -254,6 +254,6 @@ co_async int coax__redis_ask_values(struct connection *connection, coax_redis_re
     co_defer free(command.bytes);
     co_try co_await coax__redis_format(&command, arguments, count, &reply->error);
     co_try co_await coax__redis_exchange(connection, &command, reply);
-    if (reply->memory) coax_redis_free(reply);
+    if (reply->memory) coax_redis_reply_free(reply);
     return 0;
 }

@@ -38,7 +38,7 @@ static void free_blocks(struct coax__redis_block *block) {
     }
 }
 
-void coax_redis_free(coax_redis_reply *reply) {
+void coax_redis_reply_free(coax_redis_reply *reply) {
     free_blocks(reply->memory);
     reply->memory = NULL;
     reply->value = (coax_redis_value){.type = COAX_REDIS_NIL};

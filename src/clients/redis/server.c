@@ -70,7 +70,8 @@ co_async int coax__redis_describe_server(struct server *out, const char *url,
                                          coax_redis_error *error) {
     co_try read_url(out, url, error);
     coax_redis_options given = options ? *options : (coax_redis_options){0};
-    out->connect_timeout = given.connect_timeout ? given.connect_timeout : CONNECT_TIMEOUT_NS;
+    out->connect_timeout_ns =
+        given.connect_timeout_ns ? given.connect_timeout_ns : CONNECT_TIMEOUT_NS;
     if (!given.ca_file && !given.certificate_file && !given.key_file) return 0;
     /* Whoever names a certificate does not mean to send the password in the clear. */
     if (!out->uses_tls)
@@ -130,7 +131,7 @@ co_async int coax__redis_connect(const struct server *server, struct connection 
                                  coax_redis_error *error) {
     coax_redis_reply reply = {0};
     int result;
-    co_timeout (server->connect_timeout) {
+    co_timeout (server->connect_timeout_ns) {
         result = co_await open_stream(server, &connection->stream);
         if (!result) result = co_await log_in(server, connection, &reply);
     }

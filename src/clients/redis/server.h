@@ -14,7 +14,7 @@ struct server {
     const char *user, *password, *database; /* each may be NULL */
     bool uses_tls;
     coax_tls_config *tls;
-    int64_t connect_timeout;
+    int64_t connect_timeout_ns;
 };
 
 co_async int coax__redis_describe_server(struct server *out, const char *url,

@@ -79,7 +79,7 @@ void coax__sql_leave_batch(struct sql_request *request) {
     batch->connection->pool->batched--;
     if (--batch->waiting || !batch->scope) return;
     /* Replies that nobody wants are worth only so long a wait. */
-    int64_t patience = batch->connection->pool->options.connect_timeout;
+    int64_t patience = batch->connection->pool->options.connect_timeout_ns;
     coax_set_deadline(batch->scope, coax__later_by(coax_now(), patience));
 }
 
@@ -119,7 +119,7 @@ static co_async int watch_for_stall(struct sql_batch *batch) {
         int64_t patience = 2 * pool->round_trip + STALL_MARGIN;
         co_try co_await coax_sleep(patience);
         int64_t stalled_at = batch->last_answer + patience;
-        bool has_room = pool->idle || pool->size < pool->options.connections;
+        bool has_room = pool->idle || pool->size < pool->options.connections_max;
         if (coax_now() > stalled_at && (has_room || pool->last_release > stalled_at))
             requeue_those_held_up(batch);
     }

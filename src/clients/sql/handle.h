@@ -33,4 +33,7 @@ int coax__sql_note_failure(coax_sql *db, int status);
 /* Takes a connection from the pool for a new session, which is unchanged as yet. */
 co_async int coax__sql_lease(struct sql_pool *pool, coax_sql **out, coax_sql_error *error);
 
+/* coax_sql_close of a session or transaction. */
+co_async void coax__sql_end(coax_sql *db);
+
 #endif

@@ -40,15 +40,16 @@ static int find_driver(const char *url, const struct sql_driver **out, coax_sql_
 
 static int set_options(struct sql_pool *pool, coax_sql_error *error) {
     coax_sql_options options = pool->options;
-    if (options.connect_timeout < 0 || options.wait_timeout < 0 || options.idle_timeout < 0)
+    if (options.connect_timeout_ns < 0 || options.wait_timeout_ns < 0 ||
+        options.idle_timeout_ns < 0)
         return coax__sql_fail(error, -EINVAL, "HY024", "a pool's timeouts cannot be negative");
-    if (!options.connections) options.connections = 10;
-    if (!options.connect_timeout) options.connect_timeout = 10 * COAX_SECOND;
-    if (!options.wait_timeout) options.wait_timeout = 30 * COAX_SECOND;
-    if (!options.idle_timeout) options.idle_timeout = 300 * COAX_SECOND;
+    if (!options.connections_max) options.connections_max = 10;
+    if (!options.connect_timeout_ns) options.connect_timeout_ns = 10 * COAX_SECOND;
+    if (!options.wait_timeout_ns) options.wait_timeout_ns = 30 * COAX_SECOND;
+    if (!options.idle_timeout_ns) options.idle_timeout_ns = 300 * COAX_SECOND;
     if (pool->driver->connection_limit) {
         size_t limit = pool->driver->connection_limit(pool->url);
-        if (limit && limit < options.connections) options.connections = limit;
+        if (limit && limit < options.connections_max) options.connections_max = limit;
     }
     pool->options = options;
     return 0;
@@ -93,13 +94,14 @@ co_async int coax_sql_open(coax_sql **out, const char *url, const coax_sql_optio
     return status;
 }
 
-co_async void coax_sql_close(coax_sql *pool) {
-    if (!pool || pool->kind != SQL_POOL) {
-        co_await coax_sql_end(pool);
+co_async void coax_sql_close(coax_sql *db) {
+    if (!db) return;
+    if (db->kind != SQL_POOL) {
+        co_await coax__sql_end(db);
         return;
     }
-    co_await coax__sql_stop_pool(pool->pool);
-    free_pool((struct opened_pool *)pool);
+    co_await coax__sql_stop_pool(db->pool);
+    free_pool((struct opened_pool *)db);
 }
 
 coax_sql_dialect coax_sql_dialect_of(const coax_sql *db) { return db->pool->driver->dialect; }

@@ -51,8 +51,8 @@ static void make_idle(struct sql_connection *connection) {
 /* Spares the most recently used. */
 static co_async int close_unused(struct sql_pool *pool) {
     for (;;) {
-        co_try co_await coax_sleep(pool->options.idle_timeout / 2);
-        int64_t cutoff = coax_now() - pool->options.idle_timeout;
+        co_try co_await coax_sleep(pool->options.idle_timeout_ns / 2);
+        int64_t cutoff = coax_now() - pool->options.idle_timeout_ns;
         for (struct sql_connection *kept = pool->idle; kept; kept = kept->next_idle)
             while (kept->next_idle && kept->next_idle->idle_since < cutoff)
                 discard(pop(&kept->next_idle));
@@ -81,7 +81,7 @@ static co_async int restore(struct sql_connection *connection) {
 /* Shielded, so that a pool which is closed at once still stops the server's work. */
 static co_async void restore_or_break(struct sql_connection *connection) {
     co_shield {
-        co_timeout (connection->pool->options.connect_timeout) {
+        co_timeout (connection->pool->options.connect_timeout_ns) {
             if (co_await restore(connection) < 0 || needs_restoring(connection))
                 connection->is_broken = true;
         }
@@ -122,7 +122,7 @@ static co_async int open_connection(struct sql_pool *pool, coax_sql_error *error
     connection->pool = pool;
     int64_t start = coax_now();
     int status;
-    co_timeout (pool->options.connect_timeout) {
+    co_timeout (pool->options.connect_timeout_ns) {
         status = co_await pool->driver->connect(&connection->state, pool->url, error);
     } else {
         if (status < 0)
@@ -165,7 +165,7 @@ static co_async void add_connection(struct sql_pool *pool) {
 
 /* While the server is down, one attempt at a time probes it. */
 static bool should_grow(const struct sql_pool *pool) {
-    return pool->waiting > pool->opening && pool->size < pool->options.connections &&
+    return pool->waiting > pool->opening && pool->size < pool->options.connections_max &&
            !(pool->back_off.pause && pool->opening);
 }
 
@@ -192,7 +192,7 @@ void coax__sql_requeue(struct sql_pool *pool, struct sql_request *request) {
     TAILQ_INSERT_HEAD(&pool->queue, request, in_queue);
     pool->waiting++;
     request->is_queued = true;
-    coax_set_deadline(request->queueing, coax__later_by(coax_now(), pool->options.wait_timeout));
+    coax_set_deadline(request->queueing, coax__later_by(coax_now(), pool->options.wait_timeout_ns));
 }
 
 static void grant(struct sql_request *request, struct sql_connection *connection) {
@@ -228,7 +228,7 @@ static int fail_waiting(const struct sql_pool *pool, coax_sql_error *error) {
     }
     return coax__sql_fail(error, -ENOTCONN, "08001",
                           "timed out waiting for one of the pool's %zu connections",
-                          pool->options.connections);
+                          pool->options.connections_max);
 }
 
 static co_async int wait_in_queue(struct sql_pool *pool, struct sql_request *request) {
@@ -251,7 +251,7 @@ co_async int coax__sql_request(struct sql_pool *pool, struct sql_request *reques
         return 0;
     }
     int status;
-    co_timeout (pool->options.wait_timeout) {
+    co_timeout (pool->options.wait_timeout_ns) {
         request->queueing = co_this_scope;
         status = co_await wait_in_queue(pool, request);
     } else {

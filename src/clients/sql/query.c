@@ -36,7 +36,7 @@ static int examine(const coax_sql *db, struct sql_statement *statement, coax_sql
     if (kind == SQL_CONTROL && db->kind != SQL_SESSION)
         return refuse(error, "25000",
                       "transactions begin and end with coax_sql_begin, coax_sql_commit and "
-                      "coax_sql_end, not with a statement");
+                      "coax_sql_close, not with a statement");
     if ((kind == SQL_SETTING || kind == SQL_LOCAL_SETTING) && db->kind == SQL_POOL)
         return refuse(error, "25000",
                       "this statement changes only its own connection, which a pool does not keep "
@@ -156,7 +156,7 @@ static co_async int open_stream(struct stream *stream, coax_sql *db,
 
 /* Leaving the rows of an INSERT ... RETURNING must not take the insert back. */
 static co_async void let_write_finish(struct sql_connection *connection) {
-    co_timeout (connection->pool->options.connect_timeout) {
+    co_timeout (connection->pool->options.connect_timeout_ns) {
         co_await coax__sql_settle(connection, true);
     }
 }
@@ -169,7 +169,7 @@ static co_async void close_stream(struct stream *stream) {
         stream->db->busy_with = NULL;
         coax__sql_empty_rows(&stream->db->connection->rows);
     }
-    co_await coax_sql_end(stream->leased);
+    co_await coax_sql_close(stream->leased);
 }
 
 /* Returns 1 with a row, or 0 at the end. */

@@ -122,7 +122,7 @@ void coax__sql_free_rows(struct sql_rows *rows) {
     *rows = (struct sql_rows){0};
 }
 
-void coax_sql_free(coax_sql_result *result) {
+void coax_sql_result_free(coax_sql_result *result) {
     free((void *)result->rows);
     result->rows = NULL;
     result->count = 0;

@@ -128,7 +128,7 @@ co_async int coax_sql_begin(coax_sql *db, coax_sql **out, coax_sql_error *error)
     if (db->kind != SQL_POOL) status = co_await begin_inside(db, &begun, error);
     else if ((status = co_await coax__sql_lease(db->pool, &begun, error)) == 0)
         status = co_await send_begin(begun, error);
-    if (status < 0) co_await coax_sql_end(begun);
+    if (status < 0) co_await coax_sql_close(begun);
     *out = status < 0 ? NULL : begun;
     return coax__sql_finish(db->pool, error, status);
 }
@@ -151,7 +151,7 @@ static co_async int send_rollback(coax_sql *db) {
 
 static co_async void roll_back_inside(coax_sql *db) {
     co_shield {
-        co_timeout (db->pool->options.connect_timeout) {
+        co_timeout (db->pool->options.connect_timeout_ns) {
             coax__sql_note_failure(db->outer, co_await send_rollback(db));
         }
     }
@@ -184,8 +184,7 @@ co_async int coax_sql_commit(coax_sql *transaction, coax_sql_error *error) {
     return coax__sql_finish(transaction->pool, error, co_await commit(transaction, error));
 }
 
-co_async void coax_sql_end(coax_sql *db) {
-    if (!db || db->kind == SQL_POOL) return;
+co_async void coax__sql_end(coax_sql *db) {
     co_shield { co_await coax_mutex_lock(&db->turn); }
     if (db->connection) co_await let_go(db, false);
     free_handle(db);

@@ -30,7 +30,7 @@ static co_async int start(coax_stream *s, coax_tls_config *config, bool is_serve
     struct coax__tls *self = calloc(1, sizeof *self);
     if (!self) return -ENOMEM;
     /* This comes first, so that a caller who overlooks an error cannot go on in plain text. */
-    int error = coax_add_layer(s, &coax__tls_layer, self, &self->below);
+    int error = coax_add_layer(s, &self->below, &coax__tls_layer, self);
     if (error) {
         free(self);
         return error;

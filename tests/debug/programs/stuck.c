@@ -80,7 +80,7 @@ static co_async int crowd(void) {
         while (!is_released) co_await coax_sleep(COAX_MILLISECOND);
         coax_cancel(co_this_scope);
     }
-    return co_await coax_loops_stop(loops);
+    return co_await coax_loops_close(loops);
 }
 
 static co_async void spinner(void) {
