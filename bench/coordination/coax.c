@@ -176,7 +176,7 @@ co_async int main(int argc, char **argv) {
     width = strtoull(argv[4], NULL, 10);
     capacity = strtoull(argv[5], NULL, 10);
     if (args.threads > 1) co_try coax_loops_start(&other, 1);
-    co_defer co_await coax_loops_stop(other);
+    co_defer co_await coax_loops_close(other);
     u64 start = wall_ns();
     u64 sum = co_await run(args);
     printf("%f %" PRIu64 "\n", (double)(wall_ns() - start) / (double)n, sum);

@@ -29,7 +29,7 @@ static co_async void await_successes(void) {
 }
 
 TEST(server, a_restart_under_load_loses_and_repeats_nothing) {
-    coax_sql_options options = {.connections = 4, .wait_timeout = COAX_NEVER};
+    coax_sql_options options = {.connections_max = 4, .wait_timeout_ns = COAX_NEVER};
     coax_sql *db = co_await open_with(options);
     co_defer co_await coax_sql_close(db);
     co_await make_table(db);
