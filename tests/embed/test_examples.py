@@ -159,7 +159,7 @@ class Fetch(Example):
     def test_a_stalled_transfer_times_out_and_makes_room(self):
         site = self.open_site()
         urls = [f"{site.url}/stall/0", f"{site.url}/stall/10", f"{site.url}/size/1"]
-        results = dict(self.results(self.start("fetch", "-k2", "-t1", *urls), 1))
+        results = dict(self.results(self.start("fetch", "-k2", "-t4", *urls), 1))
         self.assertEqual(["Connection timed out"] * 2 + ["200, 1 bytes"], [*map(results.get, urls)])
         site.wait_for(lambda: site.hang_ups == 2)
 

@@ -45,8 +45,9 @@ static co_async void out_of_descriptors(void) {
     CHECK_EQ(0, setrlimit(RLIMIT_NOFILE, &tight));
     co_scope {
         co_spawn serve(listener);
+        while (!accepted) co_await settle();
         co_await check_loop_is_idle();
-        CHECK(accepted > 0 && accepted < CLIENTS);
+        CHECK(accepted < CLIENTS);
         co_await use_and_close_clients();
         coax_listener_close(listener);
     }

@@ -72,7 +72,8 @@ static co_async void idle_stream_owns_nothing(void) {
     CHECK(!pair.far->input && !pair.far->extra);
 
     CHECK_EQ(0, co_await coax_write(pair.near, "\0\x10\0\0x", 5));
-    co_timeout (10 * MS) { CHECK_EQ(-ETIMEDOUT, co_await coax_read_frame(pair.far, &body)); }
+    while (!pair.far->input)
+        co_timeout (10 * MS) { CHECK_EQ(-ETIMEDOUT, co_await coax_read_frame(pair.far, &body)); }
     CHECK(pair.far->input->capacity < KIB); /* announcing 1 MiB reserves nothing */
     co_await close_pair(pair);
 }

@@ -87,11 +87,11 @@ static void output_survives_exit(void) {
     pid_t child = fork();
     if (child == 0) RUN(write_and_exit());
     close(ends[0]);
-    char bytes[4 * KIB];
+    char bytes[32 * KIB];
     size_t done = 0;
     for (ssize_t size; (size = read(ends[1], bytes, sizeof bytes)) > 0; done += (size_t)size) {
         CHECK(is_pattern(bytes, done, (size_t)size));
-        usleep(100);
+        usleep(1000);
     }
     int status;
     CHECK_EQ(child, waitpid(child, &status, 0));

@@ -66,9 +66,7 @@ static co_async void kernel_lets_go_of_the_buffer(void) {
 
 static co_async void long_write_breaks_the_write_side(void) {
     struct pair pair = co_await open_pair(TCP);
-    co_timeout (20 * MS) {
-        CHECK_EQ(-ETIMEDOUT, co_await coax_write(pair.near, pattern(), TOO_MUCH));
-    }
+    co_await break_write_side(pair);
     CHECK_EQ(-EPIPE, co_await coax_write(pair.near, "x", 1));
     CHECK_EQ(-EPIPE, co_await coax_flush(pair.near));
     co_await say(pair.far, "still readable");

@@ -66,11 +66,12 @@ static co_async void under_a_copy(bool closes_source) {
     co_scope {
         written = co_spawn coax_write(source.near, pattern(), TOO_MUCH);
         copied = co_spawn coax_copy(sink.near, source.far);
+        CHECK_EQ(1, co_await coax_peek(sink.far, &(coax_view){0}, 1));
         co_await coax_sleep(50 * MS);
         co_await close_now(closes_source ? source.far : sink.near);
         *(closes_source ? &source.far : &sink.near) = NULL;
         int end;
-        co_timeout (100 * MS) { CHECK(co_await read_pattern(sink.far, 0, &end) > 0); }
+        co_timeout (100 * MS) { co_await read_pattern(sink.far, 0, &end); }
         coax_cancel(co_this_scope);
     }
     CHECK_EQ(-EBADF, copied);
@@ -142,8 +143,13 @@ static co_async void duplicate_outlives_the_stream(void) {
 static co_async size_t fill_up(struct pair pair) {
     narrow(pair);
     size_t done = 0;
-    co_timeout (100 * MS) {
-        while (co_await coax_write(pair.near, pattern() + done, 1000) == 0) done += 1000;
+    /* A late acknowledgement makes room, so it takes two rounds without progress. */
+    for (int still_rounds = 0; still_rounds < 2;) {
+        size_t earlier = done;
+        co_timeout (50 * MS) {
+            while (co_await coax_write(pair.near, pattern() + done, 1000) == 0) done += 1000;
+        }
+        still_rounds = done == earlier && coax_unsent(pair.near) ? still_rounds + 1 : 0;
     }
     return done;
 }

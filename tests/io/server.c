@@ -33,6 +33,7 @@ static co_async void serve(coax_handler *handler, coax_server_options options, i
     CHECK_EQ(result, co_await coax_serve(listener, handler, &options));
     CHECK_EQ(counts.started, counts.cleaned_up);
     coax_listener_close(listener);
+    listener = NULL;
 }
 
 static co_async coax_stream *connected(void) {
@@ -52,12 +53,11 @@ static co_async coax_stream *served(void) {
     return client;
 }
 
+/* A client that came any sooner might be served, and counted. */
 static co_async void until_refused(void) {
+    while (listener && coax_listener_port(listener) > 0) co_await settle();
     coax_stream *client;
-    while (co_await coax_connect(&client, address.text) != -ECONNREFUSED) {
-        co_await coax_close(client);
-        co_await settle();
-    }
+    CHECK_EQ(-ECONNREFUSED, co_await coax_connect(&client, address.text));
 }
 
 static co_async void work_finishes_within_grace(int number) {

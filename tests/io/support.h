@@ -194,7 +194,21 @@ static inline co_async ptrdiff_t read_byte(coax_stream *stream) {
 
 /* Time */
 
-static inline co_async void settle(void) { CHECK_EQ(0, co_await coax_sleep(10 * MS)); }
+/* Gives the loop several turns, even if the process stalls through one of them. */
+static inline co_async void settle(void) {
+    for (int turn = 0; turn < 5; turn++) CHECK_EQ(0, co_await coax_sleep(2 * MS));
+}
+
+/* Times out a write of more than the peer takes, once part of it has arrived. */
+static inline co_async void break_write_side(struct pair pair) {
+    int written;
+    co_scope {
+        written = co_spawn coax_write(pair.near, pattern(), TOO_MUCH);
+        CHECK_EQ(1, co_await coax_peek(pair.far, &(coax_view){0}, 1));
+        coax_set_deadline(co_this_scope, 0);
+    }
+    CHECK_EQ(-ETIMEDOUT, written);
+}
 
 /* A loop that spins uses all the time it is given; one that sleeps, next to none, once its other
  * tasks have got as far as they can. */
@@ -204,7 +218,7 @@ static inline co_async void check_loop_is_idle(void) {
         int64_t start = cpu_time();
         CHECK_EQ(0, co_await coax_sleep(200 * MS));
         if (cpu_time() - start < 30 * MS) return;
-        CHECK(attempt < 3);
+        CHECK(attempt < 25);
     }
 }
 

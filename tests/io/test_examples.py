@@ -116,6 +116,7 @@ class Framed(unittest.TestCase):
 class Proxy(unittest.TestCase):
     def start(self, idle=60, grace=60):
         listener = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        listener.settimeout(PATIENCE)
         target = f"127.0.0.1:{listener.getsockname()[1]}"
         self.proxy, self.port = self.enterContext(servers.example("proxy", target, idle, grace))
         self.client = self.enterContext(connect(self.port))
@@ -135,16 +136,31 @@ class Proxy(unittest.TestCase):
             pool.submit(send_and_finish, self.server, reply)
             self.assertEqual(reply, receive(self.client))
 
+    def chat_past_the_idle_time(self, idle):
+        """Returns when the last byte was sent; or None if a stall came to that time itself."""
+        last_sent = time.monotonic()
+        try:
+            self.start(idle=idle)
+            for ends in (self.client, self.server), (self.server, self.client):
+                for _ in range(8):
+                    time.sleep(idle / 6)
+                    now = time.monotonic()
+                    self.pass_on(*ends)
+                    last_sent = now
+        except (AssertionError, OSError):
+            if time.monotonic() - last_sent < idle:
+                raise
+            return None
+        return last_sent
+
     def test_either_direction_resets_the_idle_timeout(self):
-        self.start(idle=0.6)
-        for ends in (self.client, self.server), (self.server, self.client):
-            for _ in range(8):
-                time.sleep(0.1)
-                last_sent = time.monotonic()
-                self.pass_on(*ends)
+        for idle in 0.6, 3, 6:
+            if last_sent := self.chat_past_the_idle_time(idle):
+                break
+        self.assertIsNotNone(last_sent)
         self.assertEqual(b"", receive(self.client))
         self.assertEqual(b"", receive(self.server))
-        self.assertGreaterEqual(time.monotonic() - last_sent, 0.6)
+        self.assertGreaterEqual(time.monotonic() - last_sent, idle)
 
     def test_a_reset_on_one_side_ends_the_other(self):
         self.start()

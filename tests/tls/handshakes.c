@@ -6,6 +6,7 @@
 
 #include <openssl/ssl.h>
 #include <pthread.h>
+#include <stdatomic.h>
 
 static co_async void check_loading(int expected, bool is_server, const coax_tls_options *options) {
     coax_tls_config *config;
@@ -307,21 +308,25 @@ static co_async void misbehave(const char *address, const char *text) {
     co_await coax_close(stream);
 }
 
+/* No client that is meant to succeed meets the short timeout. */
 static co_async void bad_clients_harm_nobody(void) {
     coax_tls_config *impatient;
-    coax_tls_options options = {.certificate_file = "server.pem",
-                                .handshake_timeout_ns = COAX_SECOND};
+    coax_tls_options options = {.certificate_file = "server.pem", .handshake_timeout_ns = 200 * MS};
     CHECK_EQ(0, co_await coax_tls_server_config(&impatient, &options));
-    coax_address address;
+    coax_address address, hasty_address;
     coax_listener *listener = listening("127.0.0.1:0", &address);
+    coax_listener *hasty = listening("127.0.0.1:0", &hasty_address);
     timeouts = plain_texts = 0;
     co_scope {
-        co_spawn serve_echo(listener, impatient);
-        coax_stream *good;
+        co_spawn serve_echo(listener, server);
+        co_spawn serve_echo(hasty, impatient);
+        coax_stream *stalled, *good;
+        CHECK_EQ(0, co_await coax_connect(&stalled, address.text));
+        co_await say(stalled, "\x16\3\1");
         CHECK_EQ(0, co_await coax_tls_connect(&good, address.text, client));
         co_scope {
             for (int i = 0; i < 10; i++) {
-                co_spawn misbehave(address.text, i % 2 ? "\x16\3\1" : "");
+                co_spawn misbehave(hasty_address.text, i % 2 ? "\x16\3\1" : "");
                 co_spawn misbehave(address.text, "GET / HTTP/1.1\r\n\r\n");
                 co_await exchange(good);
             }
@@ -329,16 +334,22 @@ static co_async void bad_clients_harm_nobody(void) {
         }
         co_await exchange(good);
         CHECK_EQ(0, co_await coax_close(good));
+        CHECK_EQ(0, co_await coax_close(stalled));
         coax_listener_close(listener);
+        coax_listener_close(hasty);
     }
     CHECK_EQ(10, timeouts);
     CHECK_EQ(10, plain_texts);
     coax_tls_config_free(impatient);
 }
 
+enum { PEER_ALLOWANCE_SECONDS = 3 };
+
+/* The first two steps outlast the timeout, and the other handshakes queue behind them. */
 static int hesitate(SSL *ssl, void *data) {
     (void)ssl, (void)data;
-    return usleep(400 * 1000) == 0;
+    static atomic_int calls;
+    return calls++ >= 2 || poll(NULL, 0, PEER_ALLOWANCE_SECONDS * 1000 + 100) == 0;
 }
 
 static int be_slow(SSL_CTX *context, void *data) {
@@ -352,16 +363,25 @@ static co_async void visit_in_a_crowd(const char *address, int count) {
     }
 }
 
+static void *run_crowd(void *address) {
+    CHECK_EQ(0, coax_run(co_task(visit_in_a_crowd(address, 5))));
+    return NULL;
+}
+
+/* The clients have a loop of their own, or their steps would wait in the server's queue. */
 static co_async void own_delays_are_not_the_peers(void) {
     coax_tls_config *slow;
-    coax_tls_options options = {
-        .certificate_file = "server.pem", .handshake_timeout_ns = 1500 * MS, .customize = be_slow};
+    coax_tls_options options = {.certificate_file = "server.pem",
+                                .handshake_timeout_ns = PEER_ALLOWANCE_SECONDS * COAX_SECOND,
+                                .customize = be_slow};
     CHECK_EQ(0, co_await coax_tls_server_config(&slow, &options));
     coax_address address;
     coax_listener *listener = listening("127.0.0.1:0", &address);
     co_scope {
         co_spawn serve_echo(listener, slow);
-        co_await visit_in_a_crowd(address.text, 10);
+        pthread_t clients;
+        CHECK_EQ(0, pthread_create(&clients, NULL, run_crowd, address.text));
+        co_offload { pthread_join(clients, NULL); }
         coax_listener_close(listener);
     }
     coax_tls_config_free(slow);
