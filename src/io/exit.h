@@ -9,6 +9,7 @@ struct coax__exit_duty {
     struct coax__message request;
     struct coax__loop *loop;
     int process_id;
+    bool may_be_stuck; /* it was awake when asked */
 };
 
 void coax__flush_at_exit(struct coax__exit_duty *duty, int process_id);
