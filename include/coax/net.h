@@ -16,8 +16,9 @@ typedef struct coax_address {
 
 /* Listens on an address. Port 0 takes a free one, and "[::]" takes IPv4 connections too. A Unix
  * socket's file replaces one that nobody listens on, and is removed when the listener is closed.
- * If the address is in use, it blocks for 0.1 s in case its last owner is still being cleared away.
- * Returns: 0, or an error, with *out set to NULL. */
+ * Within a second of the program's first call, it blocks while the address is in use, since a
+ * server that was just killed may not have let go of it yet. Returns: 0, or an error, with *out set
+ * to NULL. */
 int coax_listen(coax_listener **out, const char *address);
 
 /* Makes a listener of a socket that is listening already, such as one from a service manager.

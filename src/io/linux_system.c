@@ -12,8 +12,10 @@
 #define BACKLOG_RETRY_NS (5 * COAX_MILLISECOND)
 
 /* The kernel takes a killed process's io_uring apart in the background, and until then its sockets
- * stay bound. A server that restarts at once has to outwait that. */
-enum { BIND_TRIES = 50, BIND_PAUSE_NS = 2000000 };
+ * stay bound. A server that restarts at once has to outwait that, so an address in use is tried
+ * again, but only this soon after the program first listens. Later, nothing holds up a loop. */
+#define RESTART_NS COAX_SECOND
+enum { BIND_PAUSE_NS = 2000000 };
 
 int coax__new_socket(int family, int type) {
     return coax__int_or_errno(socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
@@ -47,17 +49,29 @@ bool coax__remove_abandoned_file(const struct coax__address *address) {
     if (probe < 0) return false;
     int error = coax__int_or_errno(connect(probe, &address->any, address->size));
     close(probe);
-    if (error == -ECONNREFUSED) unlink(address->local.sun_path);
-    return error == -ECONNREFUSED;
+    return error == -ECONNREFUSED && unlink(address->local.sun_path) == 0;
+}
+
+/* By the real clock, which the pauses go by. */
+static bool is_starting(void) {
+    static int64_t first_ns; /* atomic */
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    int64_t now = time.tv_sec * COAX_SECOND + time.tv_nsec, first = 0;
+    return __atomic_compare_exchange_n(&first_ns, &first, now, false, __ATOMIC_RELAXED,
+                                       __ATOMIC_RELAXED) ||
+           now - first < RESTART_NS;
 }
 
 int coax__bind_listener(int descriptor, const struct coax__address *address) {
     co_try coax__set_socket_option(descriptor, SOL_SOCKET, SO_REUSEADDR, 1);
-    for (int tries = 1;; tries++) {
+    for (;;) {
+        bool may_wait = is_starting();
         int error = coax__int_or_errno(bind(descriptor, &address->any, address->size));
-        if (error != -EADDRINUSE || tries == BIND_TRIES) return error;
-        if (!coax__names_a_file(address) || !coax__remove_abandoned_file(address))
-            nanosleep(&(struct timespec){.tv_nsec = BIND_PAUSE_NS}, NULL);
+        if (error != -EADDRINUSE) return error;
+        if (coax__names_a_file(address) && coax__remove_abandoned_file(address)) continue;
+        if (!may_wait) return error;
+        nanosleep(&(struct timespec){.tv_nsec = BIND_PAUSE_NS}, NULL);
     }
 }
 

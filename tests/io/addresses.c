@@ -89,6 +89,23 @@ static co_async void unix_file(void) {
     CHECK_EQ(0, rmdir(folder));
 }
 
+static long times_asleep(void) {
+    struct rusage usage;
+    CHECK_EQ(0, getrusage(RUSAGE_THREAD, &usage));
+    return usage.ru_nvcsw;
+}
+
+/* The first refusal outlasts the time in which a program may be a server that restarts. */
+static co_async void address_in_use_is_refused_at_once(void) {
+    coax_address address;
+    coax_listener *listener = listening("127.0.0.1:0", &address), *second;
+    CHECK_EQ(-EADDRINUSE, coax_listen(&second, address.text));
+    long sleeps = times_asleep();
+    for (int i = 0; i < 100; i++) CHECK_EQ(-EADDRINUSE, coax_listen(&second, address.text));
+    CHECK(times_asleep() - sleeps < 100);
+    coax_listener_close(listener);
+}
+
 static co_async void unix_abstract(void) {
     char wanted[64];
     sprintf(wanted, "unix:@coax-test-%d", (int)getpid());
@@ -169,6 +186,7 @@ int main(void) {
 #ifndef _WIN32
     RUN(bad_addresses());
     RUN(unix_file());
+    RUN(address_in_use_is_refused_at_once());
     RUN(unix_abstract());
     RUN(adopted_listener_with_a_full_backlog());
     RUN(not_a_stream());
