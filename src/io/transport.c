@@ -178,6 +178,12 @@ co_async int coax__flush_transport(coax_stream *s, bool ends_write_side) {
 
 /* Closing */
 
+/* The errors with which a stream itself drops output. The stream below knows nothing of that, and
+ * would end as if it had had everything. */
+static bool is_output_dropped(int error) {
+    return error == -ETIMEDOUT || error == -EPIPE || error == -ENOBUFS;
+}
+
 static co_async void drain_and_close(coax_stream *s) {
     struct coax__transport *self = s->extra->transport;
     co_await await_end_of(self, FLUSHING);
@@ -186,6 +192,8 @@ static co_async void drain_and_close(coax_stream *s) {
     cancel_call(self, WRITING);
     co_await await_end_of(self, WRITING);
     co_await await_end_of(self, READING);
+    if (self->below && is_output_dropped(s->extra->output_error))
+        coax__fail_output(self->below, s->extra->output_error);
     if (!self->functions->close) return;
     int error = co_await self->functions->close(self->state, s->extra->output_error);
     if (error < 0) coax__fail_output(s, error);

@@ -89,6 +89,21 @@ static co_async void no_layer_under_a_reader(void) {
     co_await close_pair(pair);
 }
 
+static co_async void broken_write_resets_below(void) {
+    struct pair pair = co_await open_bare_pair(TCP);
+    co_await invert_both_ends(pair);
+    co_await break_write_side(pair);
+    int end;
+    co_scope {
+        co_spawn read_pattern(pair.far, 0, &end);
+        while (coax_unsent(pair.near)) co_await settle();
+        co_await settle();
+        CHECK_EQ(-EPIPE, co_await coax_close(pair.near));
+    }
+    check_reset(pair.far, end);
+    co_await coax_close(pair.far);
+}
+
 /* The transport. It gives `input` once and then nothing, and notes what it is written. */
 
 struct recorder {
@@ -271,6 +286,7 @@ int main(void) {
     RUN(missing_functions());
     RUN(layer_added_midway());
     RUN(no_layer_under_a_reader());
+    RUN(broken_write_resets_below());
     add_layers = invert_both_ends;
     check_transfers(TCP);
 }

@@ -23,13 +23,11 @@ static co_async void cut_is_not_an_end(bool in_a_record) {
 static co_async void broken_write_is_not_an_end(void) {
     struct pair pair = co_await open_secure_pair();
     narrow(pair);
-    co_timeout (20 * MS) {
-        CHECK_EQ(-ETIMEDOUT, co_await coax_write(pair.near, pattern(), TOO_MUCH));
-    }
+    co_await break_write_side(pair);
     CHECK_EQ(-EPIPE, co_await coax_close(pair.near));
     int end;
     CHECK(co_await read_pattern(pair.far, 0, &end) < TOO_MUCH);
-    CHECK(end == -ECONNRESET || end == -COAX_ETLS_TRUNCATED);
+    CHECK_EQ(-ECONNRESET, end);
     co_await coax_close(pair.far);
 }
 
@@ -47,6 +45,7 @@ static co_async void altered_record(void) {
 }
 
 static co_async void send_and_close(coax_stream *stream, size_t size) {
+    CHECK_EQ(0, coax_set_option(stream, COAX_CLOSE_TIMEOUT, COAX_NEVER));
     CHECK_EQ(0, co_await coax_tls_start_client(stream, "localhost", client));
     CHECK_EQ(0, co_await coax_write(stream, pattern(), size));
     CHECK_EQ(0, co_await coax_close(stream));
