@@ -1,4 +1,4 @@
-# docs/contributing.md has the conventions. Programs are compiled when their test runs, so that one
+# docs/testing.md has the conventions. Programs are compiled when their test runs, so that one
 # that does not compile fails alone.
 
 set(COAX_TEST_ENVIRONMENT "COAXCC=${COAXCC}" "COAX_BUILD=${PROJECT_BINARY_DIR}"
