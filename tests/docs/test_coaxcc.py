@@ -16,9 +16,7 @@ class Coaxcc(Sandbox):
         return done.stdout
 
     def test_the_man_page_has_an_entry_for_all_that_help_names(self):
-        named = re.findall(r"^  (-[\w-]*[\w=]*?)(?:[A-Z]{4,}\b|[= ]|$)|\b(COAX_\w+)",
-                           self.coaxcc("--help"), re.M)
-        entries = {option or variable for option, variable in named}
+        entries = set(re.findall(r"(?<=^  )-[\w-]+|\bCOAX_\w+", self.coaxcc("--help"), re.M))
         self.assertLessEqual({"--emit-c", "-Wasync-frame-larger-than", "COAX_CC"}, entries)
         page = self.render()
         for entry in entries:
@@ -26,7 +24,8 @@ class Coaxcc(Sandbox):
 
     def test_one_version_everywhere(self):
         version = self.coaxcc("--version").split()[-1]
-        self.assertEqual(version, re.search(r"^## (\S+)", (ROOT / "CHANGELOG.md").read_text(), re.M)[1])
+        changelog = (ROOT / "CHANGELOG.md").read_text()
+        self.assertEqual(version, re.search(r"^## (\S+)", changelog, re.M)[1])
         self.assertIn(f'"coax {version}"', MAN_PAGE.read_text())
         for page in PAGES:
             for named in re.findall(r"\bcoax[ _-](\d+\.\d+(?:\.\d+)?)", page.read_text()):

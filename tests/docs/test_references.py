@@ -6,6 +6,7 @@ from manual import PAGES, prose
 from sandbox import ROOT, Sandbox
 
 NAME = re.compile(r"\b(?:co|coax|COAX)_[A-Za-z]\w*(?:(?<=_)\*)?")
+PATH = re.compile(r"`((?:src|tests|include|cmake|scripts)/[\w./*-]*)[` ]")
 HEADERS = [path for path in sorted(ROOT.glob("include/**/*.h"))
            if not path.name.startswith("abi") and path.name != "editor.h"]
 
@@ -47,7 +48,7 @@ def anchors(page):
 class References(Sandbox):
     def test_the_reference_has_every_public_name(self):
         listed = names((ROOT / "docs/library.md").read_text())
-        listed |= {name for name in names(prose(ROOT / "docs/language.md")) if name.startswith("co_")}
+        listed |= set(re.findall(r"\bco_\w+", prose(ROOT / "docs/language.md")))
         public = environment_names().union(*map(public_names, HEADERS))
         self.assertIn("coax_read", public)
         self.assertEqual([], unmatched(public, listed), "add these to docs/library.md")
@@ -72,7 +73,7 @@ class References(Sandbox):
 
     def test_paths_exist(self):
         for page in PAGES:
-            for path in re.findall(r"`((?:src|tests|include|cmake|scripts)/[\w./*-]*)[` ]", prose(page)):
+            for path in PATH.findall(prose(page)):
                 with self.subTest(page=page.name, path=path):
                     self.assertTrue(any(ROOT.glob(path.rstrip("/"))))
 

@@ -1,6 +1,7 @@
 """The commands of a `console` block are run, and print exactly what it shows.
 
-The C block before it is saved under the first .c name in its commands. A page's blocks share a shell.
+The C block before it is saved under the first .c name in its commands.
+The blocks of one page share a shell.
 """
 import os
 import re
