@@ -73,7 +73,8 @@ build_go() {
 }
 
 # Builds a copy, so that no lock file lands among the sources. Crates come from the directory
-# $PEERS_CRATES, by default the one that holds Debian's librust-*-dev packages.
+# $PEERS_CRATES, by default the one that holds Debian's librust-*-dev packages. Functions are
+# aligned as the C and C++ ones are.
 build_rust() {
     have cargo || return 0
     [ "$(cargo --version | cut -d. -f2)" -ge 85 ] || { skip "needs cargo 1.85 or later"; return 0; }
@@ -84,7 +85,8 @@ build_rust() {
         return 0
     fi
     mkdir -p "$build/rust" && cp -Rp "$src/rust/." "$build/rust" &&
-        cargo build --quiet --release --offline --manifest-path "$build/rust/Cargo.toml" \
+        RUSTFLAGS="-C llvm-args=-align-all-functions=6" \
+            cargo build --quiet --release --offline --manifest-path "$build/rust/Cargo.toml" \
             --target-dir "$build/rust/target" \
             --config 'source.crates-io.replace-with="local"' --config "source.local.directory=\"$crates\"" &&
         cp "$build/rust/target/release/tokio" "$build/rust/target/release/rayon" "$bin"

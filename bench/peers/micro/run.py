@@ -16,13 +16,18 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 import harness  # noqa: E402
 
 FLOOR = "c"
-PEERS = ["cpp-gcc", "cpp-clang", "asio", "tokio", "go", "fiber", "rayon", "tbb", "omp"]
+LIBRARIES = ["asio", "tokio", "go", "fiber", "rayon", "tbb", "omp"]
+PEERS = ["cpp-gcc", "cpp-clang", *LIBRARIES]
 
 # Within a round a quick program is run again, to steady its figure, until either limit is reached.
 REPEAT_SECONDS, REPEAT_RUNS = 0.06, 5
 
-# Unless --thorough is given, a peer is not run again on a row after the first round if it took
-# this long and was this many times slower than the best peer.
+# A hypervisor takes back memory that its guest leaves free, and is slow to supply it again. An
+# untimed run comes before each sample of these, so that no program is charged for that.
+FRESH_MEMORY = ["park", "timers"]
+
+# Unless --thorough is given, a library is not run again on a row after the first round if it took
+# this long and was this many times slower than the best library.
 HOPELESS_SECONDS, HOPELESS_RATIO = 0.4, 10
 
 
@@ -129,6 +134,8 @@ def run_once(path: str, row: Row) -> Figures:
 
 
 def run_round(path: str, row: Row) -> Figures:
+    if row.workload in FRESH_MEMORY:
+        run_once(path, row)
     start = time.monotonic()
     runs = [run_once(path, row)]
     while runs[-1] and len(runs) < REPEAT_RUNS and time.monotonic() - start < REPEAT_SECONDS:
@@ -158,9 +165,8 @@ class Measurement:
 
     def take_turns(self, row: Row, round_: int) -> dict[str, float]:
         """Returns the seconds that each program took."""
-        names, seconds = self.running[row], {}
-        shift = round_ % max(len(names), 1)
-        for name in names[shift:] + names[:shift]:
+        seconds = {}
+        for name in harness.rotated(self.running[row], round_):
             start = time.monotonic()
             self.take_sample(row, name)
             seconds[name] = time.monotonic() - start
@@ -168,7 +174,7 @@ class Measurement:
 
     def drop_hopeless(self, row: Row, seconds: dict[str, float]) -> None:
         names = self.running[row]
-        first = {name: self.samples[row.name][name][0] for name in names if name in PEERS}
+        first = {name: self.samples[row.name][name][0] for name in names if name in LIBRARIES}
         for name, figure in first.items():
             if seconds[name] > HOPELESS_SECONDS and figure > HOPELESS_RATIO * min(first.values()):
                 names.remove(name)

@@ -6,7 +6,6 @@ import fnmatch
 import json
 import os
 import platform
-import resource
 import select
 import shlex
 import signal
@@ -200,8 +199,7 @@ def measure_undisturbed(server: Server, title: str, cpus: list[int],
 def take_turns(chosen: dict[str, Server], title: str, round_: int, args: argparse.Namespace,
                result: Record) -> None:
     names = [name for name, server in chosen.items() if mode_of(title) in server.modes]
-    for i in range(len(names)):
-        name = names[(i + round_) % len(names)]
+    for name in harness.rotated(names, round_):
         try:
             sample = measure_undisturbed(chosen[name], title, result["cpus"], args)
             result["samples"].append({"workload": title, "server": name, "round": round_, **sample})
@@ -218,8 +216,7 @@ def benchmark(args: argparse.Namespace) -> Record:
         sys.exit("needs two cores, or --cpus N,N")
     if not (BUILD / "loadgen").exists():
         sys.exit(f"no loadgen in {BUILD}: run build.sh")
-    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+    harness.raise_descriptor_limit()
     result = {"kernel": platform.release(), "cpus": cpus, "failures": [], "samples": []}
     for round_ in range(args.rounds):
         for title in titles:
