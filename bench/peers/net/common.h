@@ -1,4 +1,4 @@
-/* Shared by the C servers: command line, listening socket, frame codec. */
+/* Shared by the C servers: command line, listening socket, threads. */
 #ifndef PEERS_COMMON_H
 #define PEERS_COMMON_H
 #define _GNU_SOURCE
@@ -15,7 +15,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { MAX_BODY = 1 << 20, READ_SIZE = 64 << 10, MAX_THREADS = 256 };
+enum { READ_SIZE = 64 << 10, MAX_THREADS = 256 };
 
 static bool framed;
 static int port, threads = 1;
@@ -29,70 +29,6 @@ static inline _Noreturn void die(const char *what) {
 static inline void *must(void *p) {
     if (!p) die("out of memory");
     return p;
-}
-
-/* True if $PEERS_OPTS names this switch. The floors use it to vary one technique. */
-static inline bool opt(const char *name) {
-    const char *s = getenv("PEERS_OPTS");
-    return s && strstr(s, name);
-}
-
-struct buf {
-    uint8_t *p;
-    size_t len, cap;
-};
-
-static inline uint8_t *buf_extend(struct buf *b, size_t n) {
-    if (b->cap - b->len < n) {
-        b->cap = b->len + n > 2 * b->cap ? b->len + n : 2 * b->cap;
-        b->p = must(realloc(b->p, b->cap));
-    }
-    b->len += n;
-    return b->p + b->len - n;
-}
-
-static inline void buf_append(struct buf *b, const uint8_t *p, size_t n) {
-    if (n) memcpy(buf_extend(b, n), p, n);
-}
-
-static inline void buf_free(struct buf *b) {
-    free(b->p);
-    *b = (struct buf){0};
-}
-
-/* Appends to `out` the reply to every whole frame in `partial` + `in`, and leaves the rest in
- * `partial`, which owns no memory between frames. False if a frame is too long. */
-static inline bool frames_feed(struct buf *partial, const uint8_t *in, size_t n, struct buf *out) {
-    if (partial->len) {
-        buf_append(partial, in, n);
-        in = partial->p;
-        n = partial->len;
-    }
-    while (n >= 4) {
-        uint32_t be, sum = 0;
-        memcpy(&be, in, 4);
-        size_t len = ntohl(be);
-        if (len > MAX_BODY) return false;
-        if (n - 4 < len) break;
-        for (size_t i = 0; i < len; i++) sum += in[4 + i];
-        uint8_t *reply = buf_extend(out, len + 8);
-        be = htonl(len + 4);
-        memcpy(reply, &be, 4);
-        memcpy(reply + 4, in + 4, len);
-        be = htonl(sum);
-        memcpy(reply + 4 + len, &be, 4);
-        in += 4 + len;
-        n -= 4 + len;
-    }
-    if (!partial->len) {
-        buf_append(partial, in, n);
-    } else if (!n) {
-        buf_free(partial);
-    } else if (in != partial->p) {
-        memmove(partial->p, in, n);
-        partial->len = n;
-    }
-    return true;
 }
 
 /* On Linux accepted sockets inherit TCP_NODELAY from the listener. */

@@ -3,7 +3,8 @@
  *
  * PEERS_OPTS: eagain (read until EAGAIN), level (level-triggered), rw (read/write for recv/send).
  */
-#include "common.h"
+#include "frames.h"
+#include "techniques.h"
 #include <sys/epoll.h>
 
 struct conn {

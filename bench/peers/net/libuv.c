@@ -1,6 +1,6 @@
 /* Peer: libuv callbacks. One read buffer per loop, uv_try_write first, and a queued uv_write
  * (with reading stopped) only when the socket is full. */
-#include "common.h"
+#include "frames.h"
 #include <uv.h>
 
 struct shared {

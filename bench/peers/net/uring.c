@@ -4,7 +4,8 @@
  *
  * PEERS_OPTS: nodefer (default task work), nofixed (ordinary descriptors), oneshot (one recv per
  * message), spin (never sleep), gather (wait up to 250 us for more completions). */
-#include "common.h"
+#include "frames.h"
+#include "techniques.h"
 #include <liburing.h>
 #include <sys/resource.h>
 
