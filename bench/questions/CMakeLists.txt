@@ -1,0 +1,12 @@
+function(coax_add_question name)
+    add_executable(bench-questions-${name} ${ARGN})
+    target_compile_options(bench-questions-${name} PRIVATE -O2 -falign-functions=64)
+    target_link_libraries(bench-questions-${name} PRIVATE coax)
+    set_target_properties(bench-questions-${name} PROPERTIES OUTPUT_NAME questions-${name})
+endfunction()
+
+coax_add_question(hand-over hand-over.c)
+coax_add_question(tasks tasks.c)
+coax_add_question(threads threads.c)
+coax_add_question(malloc ../micro.c malloc.c)
+target_link_options(bench-questions-malloc PRIVATE LINKER:--wrap=coax__memory_is_watched)
