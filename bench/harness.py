@@ -27,6 +27,12 @@ def suite_parser(description: str | None, rounds: int = 5) -> argparse.ArgumentP
     return parser
 
 
+def compiler(build: Path) -> str:
+    """The one that built this coax, for coaxcc --launch."""
+    setting = (build / "CMakeCache.txt").read_text().split("\nCMAKE_C_COMPILER:")[1]
+    return setting.splitlines()[0].partition("=")[2]
+
+
 def peers_env() -> Path:
     """The conda prefix that has Boost, Go and liburing."""
     return Path(os.environ.get("PEERS_ENV", ROOT / "build" / "peers" / "env")).resolve()

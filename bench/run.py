@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
-"""Builds the peers, runs every benchmark once, and prints coax's ratios. Details are kept as JSON
-in the build directory."""
+"""Builds coax with each compiler, and its peers; prints the tables of docs/performance.md.
+
+BUILD/bench keeps the samples and every peer's figures (micro.* and net.*), and the chart. A run
+of all micro and net rows, with every peer and both compilers, also replaces the chart in docs."""
 import argparse
 import json
 import os
@@ -8,146 +10,168 @@ import shlex
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
+from typing import IO, Any
 
+import chart
 import harness
+import tables
 
 BENCH = harness.ROOT / "bench"
 CONDA_PACKAGES = ["go=1.26", "libboost-headers=1.91", "libboost=1.91", "liburing"]
-LIBRARIES = ["asio", "tokio", "go", "fiber", "rayon", "tbb", "omp"]
-# Each folder of these has a run.py that prints its own ratios.
-SUITES = sorted(script.parent.name for script in BENCH.glob("*/run.py"))
-CPP20 = ["cpp-gcc", "cpp-clang"]
-
-Figures = dict[str, float]  # by program; lower is better
-Table = dict[str, Figures]  # by row
+COMPILERS = ["gcc", "clang"]
+# In these, all builds of coax take turns with the peers, which therefore run only once.
+JOINT_PARTS = ["micro", "net"]
+# Each of these measures one build of coax, and prints its own tables.
+SUITES = {script.parent.name: script for script in sorted(BENCH.glob("*/run.py"))}
+SUITES["translation"] = BENCH / "translation.py"
 
 
 class Runner:
     def __init__(self, args: argparse.Namespace) -> None:
         self.args = args
-        self.build: Path = args.build.resolve()
-        self.toolchains = Path(os.environ.get("PEERS_ENV", self.build / "peers" / "env"))
-        self.lock = ["--lock", args.lock] if args.lock else []
-        self.failed = False
+        self.builds: dict[str, Path] = {name: args.build / f"by-{name}" for name in args.compilers}
+        self.results: Path = args.build / "bench"
+        self.peers: Path = args.build / "peers"
+        self.toolchains = Path(os.environ.get("PEERS_ENV", self.peers / "env")).resolve()
+        self.failures: list[str] = []
 
-    def run(self, suite: str, *command: str | Path) -> None:
-        environment = {"PEERS_ENV": str(self.toolchains),
-                       "PEERS_BUILD": str(self.build / "peers" / suite)}
-        if subprocess.run(command, env=os.environ | environment).returncode:
-            self.failed = True
+    def run(self, part: str, *command: str | Path, stdout: IO[str] = sys.stderr,
+            **environment: str) -> None:
+        environment |= {"PEERS_ENV": str(self.toolchains), "PEERS_BUILD": str(self.peers / part)}
+        start = time.monotonic()
+        sys.stdout.flush()
+        if subprocess.run(command, env=os.environ | environment, stdout=stdout).returncode:
+            self.failures.append(shlex.join(map(str, command)))
+        print(f"{part} took {time.monotonic() - start:.0f} s", file=sys.stderr)
+
+    def build_coax(self) -> None:
+        for compiler, build in self.builds.items():
+            for command in (["-S", str(harness.ROOT), "-B", str(build), "-DCOAX_BUILD_TESTS=OFF",
+                             f"-DCMAKE_C_COMPILER={compiler}"],
+                            ["--build", str(build), "--parallel", str(os.cpu_count())]):
+                subprocess.run(["cmake", *command], stdout=sys.stderr, check=True)
 
     def install_toolchains(self) -> None:
         if self.toolchains.exists():
             return
         if not shutil.which("micromamba"):
-            print("skip: without micromamba there is no recent Boost, Go or liburing for the peers")
+            print("skip: without micromamba there is no recent Boost, Go or liburing for the peers",
+                  file=sys.stderr)
             return
-        self.run("", "micromamba", "create", "--yes", "--quiet", "--prefix", self.toolchains,
+        self.run("env", "micromamba", "create", "--yes", "--quiet", "--prefix", self.toolchains,
                  "--override-channels", "--channel", "conda-forge", *CONDA_PACKAGES)
 
-    def build_peers(self, suite: str) -> None:
-        if not self.args.no_peer_build:
-            self.run(suite, BENCH / "peers" / suite / "build.sh")
+    def build_all(self) -> None:
+        self.build_coax()
+        self.install_toolchains()
+        for part in JOINT_PARTS:
+            if part in self.args.only:
+                self.run(part, BENCH / "peers" / part / "build.sh")
 
-    def measure(self, suite: str, *options: str) -> Path:
-        results = self.build / "bench" / f"{suite}.json"
-        results.unlink(missing_ok=True)
-        if self.args.workload:
-            options += ("--workload", self.args.workload)
-        self.run(suite, BENCH / "peers" / suite / "run.py", *options, *self.lock,
-                 "--rounds", str(self.args.rounds), "--json", results)
-        return results if results.exists() else sys.exit(f"{suite} measured nothing")
+    def measure(self, part: str, options: list[str]) -> Any:
+        """Returns the JSON of bench/peers/PART/run.py."""
+        samples = self.results / f"{part}.json"
+        if not self.args.replay:
+            samples.unlink(missing_ok=True)
+            for name in ("rounds", "workload", "lock"):
+                if value := getattr(self.args, name):
+                    options = [*options, f"--{name}={value}"]
+            with samples.with_suffix(".md").open("w") as details:
+                self.run(part, BENCH / "peers" / part / "run.py", *options, "--json", samples,
+                         stdout=details)
+        if not samples.exists():
+            sys.exit(f"{part} has measured nothing")
+        result = json.loads(samples.read_text())
+        self.failures += result["failures"]
+        return result
 
-    def micro(self) -> Table:
-        self.build_peers("micro")
-        programs = [f"--program=coax={self.build / 'bench' / 'channels'}"]
-        for compiler in self.args.compilers.split(","):
-            program = self.build / "bench" / f"micro-{compiler}"
-            subprocess.run([self.build / "coaxcc", "--launch", compiler, "-O2",
-                            "-falign-functions=64", BENCH / "micro.c", "-o", program], check=True)
-            programs.append(f"--program=coax-{compiler}={program}")
-        rows = json.loads(self.measure("micro", *programs).read_text())["rows"]
-        return {label: {name: cell["median"] for name, cell in row["programs"].items()}
-                for label, row in rows.items()}
+    def micro(self) -> tables.Table:
+        # The two programs of a build have different rows, and so share a column.
+        options = [f"--program=coax-{compiler}:{program}={build / 'bench' / program}"
+                   for compiler, build in self.builds.items() for program in ("micro", "channels")]
+        return {label: {name.partition(":")[0]: cell["median"]
+                        for name, cell in row["programs"].items()}
+                for label, row in self.measure("micro", options)["rows"].items()}
 
-    def net(self) -> Table:
-        self.build_peers("net")
-        if not (self.build / "peers" / "net" / "loadgen").exists():
-            print("skip net: the load generator was not built")
+    def net(self) -> tables.Table:
+        if not (self.peers / "net" / "loadgen").exists():
+            print("skip net: the load generator was not built", file=sys.stderr)
             return {}
-        echo = shlex.quote(str(self.build / "bench" / "echo"))
         core = max(os.sched_getaffinity(0))
-        results = self.measure("net", f"--server=coax={echo}", f"--cpus={core},{core}",
-                               f"--server=coax-epoll=env COAX_BACKEND=epoll {echo}",
-                               "--seconds=0.4")
+        options = [f"--cpus={core},{core}", "--seconds=0.4"]
+        for compiler, build in self.builds.items():
+            echo = shlex.quote(str(build / "bench" / "echo"))
+            options += [f"--server=coax-{compiler}={echo}",
+                        f"--server=on-epoll-{compiler}=env COAX_BACKEND=epoll {echo}"]
         table = {}
-        for label, servers in json.loads(results.read_text())["medians"].items():
+        for label, servers in self.measure("net", options)["medians"].items():
             metric = "rss_bytes_per_conn" if label == "idle" else "cpu_us_per_request"
             table[label] = {name: medians[metric] for name, medians in servers.items()}
         return table
 
-    def translation(self) -> None:
-        self.run("", BENCH / "translation.py", "--build", self.build, *self.lock,
-                 "--rounds", str(self.args.rounds))
+    def draw(self, micro: tables.Table, net: tables.Table) -> None:
+        drawn = self.results / "performance.svg"
+        chart.draw(tables.gains(micro, net), drawn)
+        if not self.failures and tables.is_complete(micro, net, COMPILERS):
+            drawn = Path(shutil.copy(drawn, harness.ROOT / "docs"))
+        print(f"the chart is {drawn}", file=sys.stderr)
+
+    def joint_parts(self) -> None:
+        self.results.mkdir(parents=True, exist_ok=True)
+        micro = self.micro() if "micro" in self.args.only else {}
+        tables.print_micro(micro, self.args.compilers)
+        net = self.net() if "net" in self.args.only else {}
+        tables.print_net(net, self.args.compilers)
+        if tables.gains(micro, net):
+            tables.print_not_ahead(micro, net)
+            self.draw(micro, net)
 
     def suite(self, name: str) -> None:
-        print(f"## {name}\n", flush=True)
-        with harness.locked(self.args.lock):
-            self.run(name, BENCH / name / "run.py", "--build", self.build)
+        for compiler, build in self.builds.items():
+            print(f"## {name}, {compiler}\n")
+            with harness.locked(self.args.lock):
+                self.run(name, SUITES[name], "--build", build, stdout=sys.stdout, COAX_CC=compiler)
 
 
-def cost(figures: Figures, ours: str, floor: str) -> str:
-    return f"{figures[ours] / figures[floor]:.2f}x" if figures.get(floor, 0) > 0 else ""
+def parse_arguments() -> argparse.Namespace:
+    def names(text: str) -> list[str]:
+        return text.split(",")
 
-
-def gain(figures: Figures, ours: str, peers: list[str]) -> str:
-    present = sorted((name for name in peers if name in figures), key=figures.__getitem__)
-    if not present or figures[ours] <= 0:
-        return ""
-    return f"{figures[present[0]] / figures[ours]:.2f}x" + f" ({present[0]})" * (len(peers) > 1)
-
-
-def print_ratios(unit: str, table: Table, floors: list[str], peers: dict[str, list[str]]) -> None:
-    lines = [["row", "program", unit, *(f"cost against {name}" for name in floors),
-              *(f"gain on {name}" for name in peers)]]
-    for label, figures in table.items():
-        for ours in sorted(name for name in figures if name.startswith("coax")):
-            lines.append([label, ours, harness.number(figures[ours]),
-                          *(cost(figures, ours, floor) for floor in floors),
-                          *(gain(figures, ours, group) for group in peers.values())])
-    if table:
-        harness.print_table(lines)
+    parts = [*JOINT_PARTS, *SUITES]
+    parser = harness.suite_parser(__doc__)
+    add = parser.add_argument
+    add("--only", type=names, default=parts, metavar="PART,...", help=", ".join(parts))
+    add("--workload", metavar="NAME,...", help="rows of micro, or of net")
+    add("--compilers", type=names, default=COMPILERS, metavar="NAME,...",
+        help="each builds coax in BUILD/by-NAME (gcc,clang)")
+    add("--lock", metavar="FILE", help="hold flock(2) on FILE while timing")
+    step = parser.add_mutually_exclusive_group().add_argument
+    step("--prepare", action="store_true", help="only build")
+    step("--no-build", action="store_true", help="use coax and the peers as they were built")
+    step("--replay", action="store_true", help="only print and draw the last micro and net run")
+    args = parser.parse_args()
+    for name in set(args.only) - set(parts):
+        parser.error(f"--only {name}: choose from {', '.join(parts)}")
+    if args.workload and args.only not in (["micro"], ["net"]):
+        parser.error("--workload needs --only micro or --only net")
+    return args
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=harness.ROOT / "build")
-    parser.add_argument("--only", choices=["micro", "net", "translation", *SUITES])
-    parser.add_argument("--workload", metavar="NAME,...", help="with --only micro or net")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--compilers", default="gcc,clang", help="for bench/micro.c (gcc,clang)")
-    parser.add_argument("--no-peer-build", action="store_true", help="use the peers built earlier")
-    parser.add_argument("--lock", metavar="FILE", help="hold flock(2) on FILE while timing")
-    args = parser.parse_args()
-
+    args = parse_arguments()
     runner = Runner(args)
-    runner.install_toolchains()
-    micro = runner.micro() if args.only in (None, "micro") else {}
-    net = runner.net() if args.only in (None, "net") else {}
-    if args.only in (None, "translation"):
-        runner.translation()
-    for name in SUITES:
-        if args.only in (None, name):
-            runner.suite(name)
-
-    if micro or net:
-        print("Cost is coax's figure over the other's; gain is the other's over coax's.\n")
-    print_ratios("ns (park bytes: B)", micro, ["c"],
-                 {"best library": LIBRARIES, "Tokio": ["tokio"], "C++20": CPP20})
-    print_ratios("CPU us (idle: B)", net, ["epoll", "uring"],
-                 {"best library": LIBRARIES, "libuv": ["libuv"]})
-    return 1 if runner.failed else 0
+    if not args.no_build and not args.replay:
+        runner.build_all()
+    if not args.prepare:
+        runner.joint_parts()
+        for name in SUITES:
+            if name in args.only and not args.replay:
+                runner.suite(name)
+    for failure in runner.failures:
+        print("FAILED:", failure, file=sys.stderr)
+    return 1 if runner.failures else 0
 
 
 if __name__ == "__main__":
