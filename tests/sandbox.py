@@ -71,7 +71,7 @@ class Sandbox(unittest.TestCase):
     def succeed(self, *command, **options):
         """Returns the command's standard output."""
         done = self.attempt(*command, **options)
-        self.assertEqual(0, done.returncode, f"{command}\n{done.stdout}{done.stderr}")
+        self.assertEqual(0, done.returncode, f"{command}\n{done.stderr}{done.stdout}")
         return done.stdout
 
     def coaxcc(self, *arguments, **options):

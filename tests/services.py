@@ -42,10 +42,19 @@ def process_status(pid):
     return state, int(parent)
 
 
+def wait_until_stopped(pid):
+    """SIGSTOP is asynchronous: each thread runs on until it is next scheduled."""
+    with contextlib.suppress(OSError):
+        while any(process_status(thread)[0] not in "TZ"
+                  for thread in os.listdir(f"/proc/{pid}/task")):
+            time.sleep(0.002)
+
+
 def signal_family(pid, number):
     """PostgreSQL's children leave the process group, so they are found by their parent."""
     with contextlib.suppress(ProcessLookupError):
         os.kill(pid, signal.SIGSTOP)
+    wait_until_stopped(pid)
     family = [int(name) for name in os.listdir("/proc")
               if name.isdigit() and process_status(name)[1] == pid] + [pid]
     for member in family:
@@ -166,7 +175,8 @@ class Service:
 
     def freeze(self):
         """The server keeps its connections and answers nothing, until thaw()."""
-        signal_family(self.process.pid, signal.SIGSTOP)
+        for member in signal_family(self.process.pid, signal.SIGSTOP):
+            wait_until_stopped(member)
 
     def thaw(self):
         signal_family(self.process.pid, signal.SIGCONT)

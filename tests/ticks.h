@@ -1,6 +1,5 @@
 /* Shows that an operation which waits on something silent leaves the loop running, and obeys its
- * deadline. The bounds tell waiting from blocking, and are too wide for a busy machine to matter.
- */
+ * deadline. It counts ticks, not time, so a machine that stalls makes no difference. */
 #ifndef COAX_TESTS_TICKS_H
 #define COAX_TESTS_TICKS_H
 
@@ -8,22 +7,21 @@
 
 #include <coax.h>
 
-static inline co_async void count_ticks(int *ticks) {
-    while (co_await coax_sleep(COAX_MILLISECOND) == 0) ++*ticks;
+enum { TICKS = 100 };
+
+static inline co_async void tick_then_time_out(coax_scope *scope, int *ticks) {
+    while (*ticks < TICKS && co_await coax_sleep(COAX_MILLISECOND) == 0) ++*ticks;
+    coax_set_deadline(scope, coax_now() + COAX_MILLISECOND);
 }
 
-/* Runs the task with a deadline of 200 ms. */
+/* The task must wait through all the ticks, after which it gets a deadline. */
 static inline co_async void run_beside_ticks(coax_task *task) {
     int ticks = 0;
-    int64_t start = coax_now();
-    co_timeout (200 * COAX_MILLISECOND) {
-        co_spawn count_ticks(&ticks);
+    co_scope {
+        co_spawn tick_then_time_out(co_this_scope, &ticks);
         co_await coax_join(task);
+        CHECK_EQ(TICKS, ticks);
     }
-    int64_t elapsed = coax_now() - start;
-    printf("  %d ticks in %d ms\n", ticks, (int)(elapsed / COAX_MILLISECOND));
-    CHECK(ticks >= 3);
-    CHECK(elapsed < 2500 * COAX_MILLISECOND);
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include <arpa/inet.h>
 #include <netdb.h>
 #include <nss.h>
+#include <pthread.h>
 #include <resolv.h>
 
 static int working_port, silent_port;
@@ -29,7 +30,11 @@ static void add_system_server(int port) {
 int __real_getaddrinfo(const char *, const char *, const struct addrinfo *, struct addrinfo **);
 int __wrap_getaddrinfo(const char *name, const char *service, const struct addrinfo *hints,
                        struct addrinfo **out) {
+    /* TSan cannot see the lock that res_init takes. */
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
     CHECK_EQ(0, res_init());
+    pthread_mutex_unlock(&lock);
     _res.nscount = 0;
     if (asks_silent_server_first) add_system_server(silent_port);
     add_system_server(working_port);
@@ -141,56 +146,89 @@ static co_async void expect_to_reach(const char *name, const char *wanted) {
     co_await coax_close(stream);
 }
 
-static co_async void only_one_address_listens(const char *name, const char *wanted) {
-    coax_address address;
-    coax_listener *listener = listening(wanted, &address);
-    coax_address named = with_port(name, coax_listener_port(listener));
-    co_await expect_to_reach(named.text, address.text);
-    coax_listener_close(listener);
-    coax_stream *stream;
-    CHECK_EQ(-ECONNREFUSED, co_await coax_connect(&stream, named.text));
-    CHECK(!stream);
-}
-
-/* With its backlog full, a listener ignores whoever connects. */
-struct black_hole {
-    int listener, filler, port;
-};
-
-static struct black_hole dig_black_hole(const char *host) {
+/* Returns a socket that is bound to the host and port, or -1 if those are taken. */
+static int bind_to(const char *host, int *port) {
     struct addrinfo *place;
     struct addrinfo hints = {.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
     CHECK_EQ(0, __real_getaddrinfo(host, "0", &hints, &place));
-    struct black_hole hole = {socket(place->ai_family, SOCK_STREAM, 0),
-                              socket(place->ai_family, SOCK_STREAM, 0), 0};
-    CHECK_EQ(0, bind(hole.listener, place->ai_addr, place->ai_addrlen));
-    CHECK_EQ(0, listen(hole.listener, 0));
-    CHECK_EQ(0, getsockname(hole.listener, place->ai_addr, &place->ai_addrlen));
-    CHECK_EQ(0, connect(hole.filler, place->ai_addr, place->ai_addrlen));
-    hole.port = ntohs(((struct sockaddr_in *)(void *)place->ai_addr)->sin_port);
+    struct sockaddr_in *address = (void *)place->ai_addr; /* IPv6 has its port in the same place */
+    address->sin_port = htons(*port);
+    int bound = socket(place->ai_family, SOCK_STREAM, 0);
+    if (bind(bound, place->ai_addr, place->ai_addrlen) == 0) {
+        CHECK_EQ(0, getsockname(bound, place->ai_addr, &place->ai_addrlen));
+        *port = ntohs(address->sin_port);
+    } else {
+        CHECK_EQ(EADDRINUSE, errno);
+        close(bound);
+        bound = -1;
+    }
     freeaddrinfo(place);
-    return hole;
+    return bound;
+}
+
+/* One port on both addresses of a name. Each refuses connections until it is made to listen. */
+struct twins {
+    coax_address named, addresses[2];
+    int sockets[2];
+};
+
+static co_async struct twins reserve_twins(const char *name) {
+    struct twins twins;
+    coax_address hosts[2];
+    CHECK_EQ(2, co_await coax_resolve_host(hosts, 2, name));
+    int port;
+    for (;;) {
+        port = 0;
+        twins.sockets[0] = bind_to(hosts[0].text, &port);
+        twins.sockets[1] = bind_to(hosts[1].text, &port);
+        if (twins.sockets[1] >= 0) break;
+        close(twins.sockets[0]);
+    }
+    twins.named = with_port(name, port);
+    CHECK_EQ(2, co_await coax_resolve(twins.addresses, 2, twins.named.text));
+    return twins;
+}
+
+static void release_twins(const struct twins *twins) {
+    close(twins->sockets[0]);
+    close(twins->sockets[1]);
+}
+
+static co_async void only_one_address_listens(const char *name, int which) {
+    struct twins twins = co_await reserve_twins(name);
+    co_defer release_twins(&twins);
+    coax_stream *stream;
+    CHECK_EQ(-ECONNREFUSED, co_await coax_connect(&stream, twins.named.text));
+    CHECK(!stream);
+    CHECK_EQ(0, listen(twins.sockets[which], 1));
+    co_await expect_to_reach(twins.named.text, twins.addresses[which].text);
+}
+
+/* With its backlog full, a listener ignores whoever connects. Returns the socket that fills it. */
+static int make_silent(int bound) {
+    struct sockaddr_storage address;
+    socklen_t size = sizeof address;
+    CHECK_EQ(0, listen(bound, 0));
+    CHECK_EQ(0, getsockname(bound, (struct sockaddr *)&address, &size));
+    int filler = socket(address.ss_family, SOCK_STREAM, 0);
+    CHECK_EQ(0, connect(filler, (struct sockaddr *)&address, size));
+    return filler;
 }
 
 static co_async void first_address_is_silent(const char *name) {
-    coax_address hosts[2];
-    CHECK_EQ(2, co_await coax_resolve_host(hosts, 2, name));
-    struct black_hole hole = dig_black_hole(hosts[0].text);
-    coax_address named = with_port(name, hole.port);
+    struct twins twins = co_await reserve_twins(name);
+    co_defer release_twins(&twins);
+    int filler = make_silent(twins.sockets[0]);
+    co_defer close(filler);
     coax_stream *stream;
     int result;
-    co_await run_beside_ticks(co_task(result = coax_connect(&stream, named.text)));
+    co_await run_beside_ticks(co_task(result = coax_connect(&stream, twins.named.text)));
     CHECK_EQ(-ETIMEDOUT, result);
 
-    CHECK_EQ(2, co_await coax_resolve(hosts, 2, named.text));
-    coax_address second;
-    coax_listener *listener = listening(hosts[1].text, &second);
+    CHECK_EQ(0, listen(twins.sockets[1], 1));
     int64_t start = coax_now();
-    co_await expect_to_reach(named.text, second.text);
+    co_await expect_to_reach(twins.named.text, twins.addresses[1].text);
     CHECK(coax_now() - start >= 250 * MS);
-    coax_listener_close(listener);
-    close(hole.filler);
-    close(hole.listener);
 }
 
 static co_async void cancelled_connect(coax_sweep *sweep) {
@@ -221,14 +259,14 @@ int main(int argc, char **argv) {
     RUN(names());
     RUN(no_server_is_asked());
     RUN(many_at_once());
-    RUN(only_one_address_listens("two.test", "127.0.0.2:0"));
-    RUN(only_one_address_listens("two.test", "127.0.0.3:0"));
-    RUN(only_one_address_listens("both.test", "127.0.0.1:0"));
-    RUN(only_one_address_listens("localhost", "localhost:0"));
+    RUN(only_one_address_listens("two.test", 0));
+    RUN(only_one_address_listens("two.test", 1));
     RUN(first_address_is_silent("two.test"));
     if (has_ipv6()) {
-        RUN(only_one_address_listens("both.test", "[::1]:0"));
-        RUN(only_one_address_listens("localhost", "[::1]:0"));
+        RUN(only_one_address_listens("both.test", 0));
+        RUN(only_one_address_listens("both.test", 1));
+        RUN(only_one_address_listens("localhost", 0));
+        RUN(only_one_address_listens("localhost", 1));
         RUN(first_address_is_silent("both.test"));
     }
     RUN(sweep_cancellation(cancelled_connect));
