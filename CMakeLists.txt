@@ -76,6 +76,10 @@ add_library(coax::coax ALIAS coax)
 
 include(cmake/clients.cmake)
 
+# What gets installed, without the examples, benchmarks and tests.
+add_custom_target(coax_product)
+add_dependencies(coax_product coaxcc coax ${COAX_CLIENTS})
+
 if(COAX_BUILD_PROGRAMS)
     include(cmake/programs.cmake)
 endif()

@@ -1,21 +1,32 @@
 # A thin front for CMake. Its jobs first install what they need.
 BUILD ?= build
 JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all coaxcc run test test-windows test-firmware test-cross lint format bench clean
+.PHONY: all coaxcc run install package test test-windows test-firmware test-cross lint format bench clean
 .NOTPARALLEL:
 
-all:
-	cmake -S . -B $(BUILD)
-	cmake --build $(BUILD) --parallel $(JOBS)
+# $(call build,TARGET)
+define build
+cmake -S . -B $(BUILD)
+cmake --build $(BUILD) --target $(1) --parallel $(JOBS)
+endef
 
-coaxcc:
-	cmake -S . -B $(BUILD)
-	cmake --build $(BUILD) --target coaxcc --parallel $(JOBS)
+all coaxcc:
+	$(call build,$@)
 
-run: setup-build all
+run: setup-build
+	$(call build,coax_demo)
 	scripts/demo.sh $(BUILD)
+
+install:
+	$(call build,coax_product)
+	cmake --install $(BUILD) --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
+
+package: setup-package
+	$(call build,coax_product)
+	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
 
 test: setup-test all
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error

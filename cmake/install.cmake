@@ -1,11 +1,16 @@
-# Installation and packages. Every installed file finds the others by a relative path.
+# Installation. Every installed file finds the others by a relative path.
 
 include(CMakePackageConfigHelpers)
 
-install(PROGRAMS "${COAXCC}" DESTINATION bin)
+if(CMAKE_CROSSCOMPILING)
+    install(PROGRAMS "${COAXCC}" DESTINATION bin)
+else()
+    install(TARGETS coaxcc DESTINATION bin)
+endif()
 if(WIN32)
     install(TARGETS coaxcc-windows DESTINATION bin)
 endif()
+
 install(TARGETS coax ${COAX_CLIENTS} EXPORT coax-targets ARCHIVE DESTINATION lib)
 foreach(client IN LISTS COAX_CLIENTS)
     install(FILES "${PROJECT_BINARY_DIR}/lib/coax/${client}.link" DESTINATION lib/coax)
@@ -14,8 +19,6 @@ endforeach()
 install(FILES "${PROJECT_BINARY_DIR}/lib/coax/runtime.flags" DESTINATION lib/coax)
 install(DIRECTORY include/ DESTINATION include)
 install(FILES share/clang-format.yaml share/coax-gdb.py DESTINATION share/coax)
-install(FILES LICENSE DESTINATION share/doc/coax)
-install(DIRECTORY docs/ DESTINATION share/doc/coax)
 
 configure_file(cmake/coax.pc.in coax.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/coax.pc" DESTINATION lib/pkgconfig)
@@ -25,19 +28,18 @@ install(EXPORT coax-targets NAMESPACE coax:: DESTINATION lib/cmake/coax)
 install(FILES cmake/coax-config.cmake cmake/coax-translate.cmake
     "${PROJECT_BINARY_DIR}/coax-config-version.cmake" DESTINATION lib/cmake/coax)
 
+# The manual is laid out as in the source tree, so that its links still lead somewhere.
+set(manual share/doc/coax)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${manual})
+install(DIRECTORY docs examples DESTINATION ${manual}
+    PATTERN "*.1" EXCLUDE PATTERN lint-flags.txt EXCLUDE)
+install(DIRECTORY docs/ DESTINATION share/man/man1 FILES_MATCHING PATTERN "*.1")
+set(links "${PROJECT_BINARY_DIR}/manual-links")
+file(MAKE_DIRECTORY "${links}")
+file(CREATE_LINK ../../../include "${links}/include" SYMBOLIC)
+file(CREATE_LINK ../../coax "${links}/share" SYMBOLIC)
+install(DIRECTORY "${links}/" DESTINATION ${manual})
+
 if(PROJECT_IS_TOP_LEVEL)
-    set(CPACK_GENERATOR TGZ DEB)
-    set(CPACK_PACKAGE_CONTACT "The coax maintainers")
-    set(CPACK_PACKAGE_DESCRIPTION "The coaxcc compiler driver, and coax's headers and runtime.")
-    set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-    set(CPACK_DEBIAN_PACKAGE_SECTION devel)
-    set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-    set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc | clang, libc6-dev")
-    if(COAX_LINK_LINE MATCHES "uring")
-        string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", liburing-dev")
-    endif()
-    if(COAX_LINK_LINE MATCHES "cares")
-        string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libc-ares-dev")
-    endif()
-    include(CPack)
+    include(cmake/cpack.cmake)
 endif()

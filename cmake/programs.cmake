@@ -66,3 +66,10 @@ foreach(program bench-echo bench-tls-echo examples-echo examples-echo-client exa
         target_link_libraries(${program} PRIVATE coax-libuv)
     endif()
 endforeach()
+
+# What `make run` builds. Without the chat example, scripts/demo.sh says what to install.
+add_custom_target(coax_demo)
+add_dependencies(coax_demo coax_product)
+if(TARGET chat-server)
+    add_dependencies(coax_demo chat-server chat-client)
+endif()
