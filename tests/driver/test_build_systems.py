@@ -14,8 +14,11 @@ class BuildSystems(Sandbox):
     def assert_builds_and_follows_headers(self, program, *build):
         self.succeed(*build)
         self.assert_answers(program)
-        time.sleep(0.05)  # File times are coarse.
         self.write("answer.h", self.read("answer.h").replace("21", "22"))
+        header, built = self.folder / "answer.h", (self.folder / program).stat().st_mtime_ns
+        while header.stat().st_mtime_ns <= built:  # File times are coarse.
+            time.sleep(0.01)
+            header.touch()
         self.succeed(*build)
         self.assertEqual("44\n", self.succeed(program))
 

@@ -5,6 +5,8 @@ import time
 
 from sandbox import ROOT, Sandbox
 
+PATIENCE = 60  # seconds
+
 # The server's code is in a library, and the program gets coax only through that.
 PROJECT = """\
 cmake_minimum_required(VERSION 3.21)
@@ -22,15 +24,20 @@ class EchoUser(Sandbox):
     def setUp(self):
         super().setUp()
         del self.environment["COAX_CC"]
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        # Bound but not listening, it keeps the port from others during the build.
+        reservation = socket.socket()
+        self.addCleanup(reservation.close)
+        reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reservation.bind(("127.0.0.1", 0))
+        self.port = reservation.getsockname()[1]
         source = (ROOT / "examples/echo.c").read_text()
         self.write("echo.c", source.replace(":7000", f":{self.port}"))
 
-    def connect(self):
-        for _ in range(200):
+    def connect(self, server):
+        deadline = time.monotonic() + PATIENCE
+        while server.poll() is None and time.monotonic() < deadline:
             try:
-                return socket.create_connection(("127.0.0.1", self.port), timeout=10)
+                return socket.create_connection(("127.0.0.1", self.port), timeout=PATIENCE)
             except ConnectionRefusedError:
                 time.sleep(0.05)
         self.fail("the server did not listen")
@@ -38,9 +45,10 @@ class EchoUser(Sandbox):
     def assert_echoes(self, program):
         with subprocess.Popen([self.folder / program]) as server:
             try:
-                with self.connect() as client:
+                with self.connect(server) as client:
                     client.sendall(b"hello")
-                    self.assertEqual(b"hello", client.recv(5, socket.MSG_WAITALL))
+                    with client.makefile("rb") as replies:
+                        self.assertEqual(b"hello", replies.read(5))
             finally:
                 server.kill()
 

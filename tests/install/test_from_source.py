@@ -24,8 +24,10 @@ class FromSource(EchoUser):
             FetchContent_Declare(coax GIT_REPOSITORY {self.publish()} GIT_TAG main)
             FetchContent_MakeAvailable(coax)""", "-DCMAKE_BUILD_TYPE=Debug")
 
+        plan = ["make", "--dry-run", "-C", "out"]
+        self.assertNotIn("Building", self.succeed(*plan))
         (self.folder / "out/_deps/coax-build/bin/coaxcc").touch()
-        rebuilt = self.succeed("cmake", "--build", "out", "-j2")
+        rebuilt = self.succeed(*plan)
         self.assertIn("echo.c.o", rebuilt)
         self.assertIn("src/runtime", rebuilt)
 
