@@ -17,13 +17,15 @@ add_compile_options(-Wall -Wextra "$<$<CONFIG:>:-O2;-g>")
 
 # What a program that uses libcoax.a must link as well.
 set(COAX_LINK_FLAGS -lpthread)
+# Lets a program and its shared libraries have one runtime between them.
+set(COAX_EXPORT_OPTION --export-dynamic-symbol=coax_*)
 # Compile definitions for the library's own sources.
 set(COAX_DEFINITIONS "")
 
 file(GLOB COAX_LIBRARY_SOURCES CONFIGURE_DEPENDS
     src/runtime/*.c src/io/*.c src/sync/*.c src/thread/*.c src/dns/resolve.c)
 
-# The system's file adjusts the three lists above, and sets COAX_LIBRARY_OPTIONS.
+# The system's file adjusts the lists above, and sets COAX_LIBRARY_OPTIONS.
 include(cmake/packages.cmake)
 if(WIN32)
     include(cmake/windows.cmake)
@@ -68,7 +70,7 @@ function(coax_add_runtime name)
     coax_add_library(${name} ${COAX_LIBRARY_SOURCES})
     target_compile_definitions(${name} PRIVATE ${COAX_DEFINITIONS})
     target_link_libraries(${name} INTERFACE ${COAX_LINK_FLAGS})
-    target_link_options(${name} INTERFACE "LINKER:--export-dynamic-symbol=coax_*")
+    target_link_options(${name} INTERFACE "LINKER:${COAX_EXPORT_OPTION}")
 endfunction()
 
 coax_add_runtime(coax)

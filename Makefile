@@ -20,8 +20,10 @@ run: setup-build
 	$(call build,coax_demo)
 	scripts/demo.sh $(BUILD)
 
+# Configuring again under sudo would leave root's files in the user's build.
 install:
-	$(call build,coax_product)
+	test -f $(BUILD)/CMakeCache.txt || cmake -S . -B $(BUILD)
+	cmake --build $(BUILD) --target coax_product --parallel $(JOBS)
 	cmake --install $(BUILD) --prefix "$(patsubst ~/%,$(HOME)/%,$(PREFIX))"
 
 package: setup-package

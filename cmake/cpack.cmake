@@ -3,6 +3,8 @@
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_STRIP_FILES ON) # coaxcc only: the gdb script needs the libraries' debug information
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS # whatever the umask
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 set(CPACK_PACKAGE_CONTACT "The coax authors <coax@example.invalid>"
     CACHE STRING "Who answers for the packages")
 set(CPACK_PACKAGE_DESCRIPTION "\
@@ -11,7 +13,7 @@ runtime runs them, with structured concurrency, cancellation and I/O.
 
 This package has coaxcc, the headers, the static libraries and the manual.")
 
-# Naming the folder's generator would have cpack build everything first, tests and all.
+# With a Makefile generator named here, cpack would first build everything, tests and all.
 set(CPACK_CMAKE_GENERATOR Ninja)
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
@@ -20,7 +22,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb, pkgconf")
 set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/debian-docs.cmake")
 
-# Every link needs what the runtime was built with. Only a client's users need what it was.
+# Every link needs what the runtime was built with. A client's library matters only to its users.
 set(depends "gcc | clang" libc6-dev)
 if("-luring" IN_LIST COAX_LINK_FLAGS)
     list(APPEND depends liburing-dev)

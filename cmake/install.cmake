@@ -20,6 +20,9 @@ install(FILES "${PROJECT_BINARY_DIR}/lib/coax/runtime.flags" DESTINATION lib/coa
 install(DIRECTORY include/ DESTINATION include)
 install(FILES share/clang-format.yaml share/coax-gdb.py DESTINATION share/coax)
 
+# pkg-config would escape the star, and in $(pkg-config ...) no shell takes the escape off again.
+file(CONFIGURE OUTPUT exports.rsp CONTENT "${COAX_EXPORT_OPTION}\n")
+install(FILES "${PROJECT_BINARY_DIR}/exports.rsp" DESTINATION lib/coax)
 configure_file(cmake/coax.pc.in coax.pc @ONLY)
 install(FILES "${PROJECT_BINARY_DIR}/coax.pc" DESTINATION lib/pkgconfig)
 
@@ -32,7 +35,7 @@ install(FILES cmake/coax-config.cmake cmake/coax-translate.cmake
 set(manual share/doc/coax)
 install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${manual})
 install(DIRECTORY docs examples DESTINATION ${manual}
-    PATTERN "*.1" EXCLUDE PATTERN lint-flags.txt EXCLUDE)
+    PATTERN "*.1" EXCLUDE PATTERN "*.txt" EXCLUDE)
 install(DIRECTORY docs/ DESTINATION share/man/man1 FILES_MATCHING PATTERN "*.1")
 set(links "${PROJECT_BINARY_DIR}/manual-links")
 file(MAKE_DIRECTORY "${links}")

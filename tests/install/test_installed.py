@@ -1,4 +1,6 @@
 """Installations and packages work wherever they are put."""
+import re
+
 from echo_user import EchoUser
 from needs import require
 from sandbox import BUILD, ROOT
@@ -26,10 +28,13 @@ co_async int main(int argc, char **argv) {
 CLIENT_PROJECT = """\
 cmake_minimum_required(VERSION 3.21)
 project(user C)
-find_package(coax REQUIRED)
+find_package(coax REQUIRED COMPONENTS redis sqlite)
 add_executable(by-cmake client.c)
 target_link_libraries(by-cmake PRIVATE coax::redis coax::sqlite)
 """
+
+DEBIAN_DOCUMENTS = ["man/man1/coaxcc.1.gz", "coax/coax-gdb.py", "doc/coax/copyright",
+                    "doc/coax/changelog.gz", "doc/coax/CHANGELOG.md", "doc/coax/docs/tutorial.md"]
 
 
 class Installed(EchoUser):
@@ -60,7 +65,10 @@ class Installed(EchoUser):
     def test_deb(self):
         package = self.package("DEB", "*.deb")
         self.assertIn("libc6-dev", self.succeed("dpkg-deb", "--field", package, "Depends"))
+        if (BUILD / "lib/libcoax-tls.a").exists():
+            self.assertIn("libssl-dev", self.succeed("dpkg-deb", "--field", package, "Recommends"))
         self.succeed("dpkg-deb", "--extract", package, "root")
+        self.assertLessEqual({f"root/usr/share/{name}" for name in DEBIAN_DOCUMENTS}, self.files())
         self.assert_builds("root/usr/bin/coaxcc")
 
     def test_pkg_config(self):
@@ -68,11 +76,26 @@ class Installed(EchoUser):
         self.succeed("sh", "-ec", """
             $(pkg-config --variable=coaxcc coax) $(pkg-config --cflags coax) -c echo.c
             cc echo.o $(pkg-config --libs coax) -o echo""")
+        self.assertIn(" T coax_listen\n", self.succeed("nm", "--dynamic", "echo"))
         self.assert_echoes("echo")
 
     def test_find_package(self):
         self.assert_cmake_builds("find_package(coax 0.1 REQUIRED)",
                                  f"-DCMAKE_PREFIX_PATH={self.install()}")
+
+    def test_find_package_names_a_client_that_is_missing(self):
+        self.write("CMakeLists.txt", CLIENT_PROJECT.replace("COMPONENTS", "COMPONENTS oracle"))
+        done = self.attempt("cmake", "-B", "out", f"-DCMAKE_PREFIX_PATH={self.install()}")
+        self.assertEqual(1, done.returncode)
+        self.assertIn("built without the client", done.stderr)
+
+    def test_the_manual_links_to_what_is_installed(self):
+        manual = self.install() / "share/doc/coax"
+        links = [(page, target) for page in [manual / "README.md", *manual.glob("docs/*.md")]
+                 for target in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())
+                 if re.match(r"(\.\./)?(docs|examples|include|share)/", target)]
+        self.assertTrue(links)
+        self.assertEqual([], [link for link in links if not (link[0].parent / link[1]).exists()])
 
     def test_clients_by_flag_by_pkg_config_and_by_target(self):
         require(BUILD / "lib/libcoax-redis.a", BUILD / "lib/libcoax-sqlite.a")
