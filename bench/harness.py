@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Callable, Iterable, Iterator, Sequence, TypeVar
 
 ROOT = Path(__file__).resolve().parent.parent
+SKIPPED = 77
 
 Key = TypeVar("Key")
 Sample = TypeVar("Sample")
@@ -45,6 +46,24 @@ def peers_build(suite: str) -> Path:
 
 def is_stale(program: Path, *sources: Path) -> bool:
     return not program.exists() or any(s.stat().st_mtime > program.stat().st_mtime for s in sources)
+
+
+def _compile_peer(language: str, sources: Path, program: Path, folder: Path) -> Path | None:
+    done = subprocess.run([ROOT / "bench" / "peers" / "compile.sh", language, sources, folder])
+    if done.returncode == SKIPPED:
+        return None
+    done.check_returncode()
+    return program
+
+
+def build_go(sources: Path, folder: Path) -> Path | None:
+    """Builds the Go files of one folder into another. None, after a message, without Go."""
+    return _compile_peer("go", sources, folder / "go", folder)
+
+
+def build_rust(crate: Path, name: str, folder: Path) -> Path | None:
+    """The same for the named program of a crate."""
+    return _compile_peer("rust", crate, folder / "rust" / "target" / "release" / name, folder)
 
 
 @contextlib.contextmanager
@@ -108,7 +127,9 @@ def cpu_seconds(pid: int) -> float:
 
 
 def number(x: float) -> str:
-    return f"{x:,.0f}" if x >= 100 else f"{x:.1f}" if x >= 10 else f"{x:.2f}"
+    """To three digits or more."""
+    decimals = 0 if x >= 100 or x == 0 else 1 if x >= 10 else 2 if x >= 1 else 3
+    return f"{x:,.{decimals}f}"
 
 
 def marked(text: str, is_miss: bool) -> str:
@@ -116,7 +137,7 @@ def marked(text: str, is_miss: bool) -> str:
 
 
 def ratio(x: float) -> str:
-    return f"{number(x)}x"
+    return f"{number(x)}x" if x >= 1 else f"{x:.2f}x"
 
 
 def gain(x: float, target: float = 1) -> str:

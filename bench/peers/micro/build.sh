@@ -65,31 +65,15 @@ build_omp() {
 }
 
 build_go() {
-    go=$env/bin/go
-    [ -x "$go" ] || go=go
-    have "$go" || return 0
-    CGO_ENABLED=0 GOTOOLCHAIN=local GOCACHE=$build/go-cache \
-        "$go" build -C "$src/go" -buildvcs=false -o "$bin/go" .
+    "$src/../compile.sh" go "$src/go" "$build" || { [ $? = 77 ]; return; }
+    cp "$build/go" "$bin"
 }
 
-# Builds a copy, so that no lock file lands among the sources. Crates come from the directory
-# $PEERS_CRATES, by default the one that holds Debian's librust-*-dev packages. Functions are
-# aligned as the C and C++ ones are.
 build_rust() {
     have cargo || return 0
     [ "$(cargo --version | cut -d. -f2)" -ge 85 ] || { skip "needs cargo 1.85 or later"; return 0; }
-    crates=${PEERS_CRATES:-$(dpkg -L librust-tokio-dev 2>/dev/null | sed -n 's|/tokio-[^/]*/Cargo.toml$||p')}
-    set -- "$crates"/tokio-1* "$crates"/rayon-1*
-    if [ ! -d "$1" ] || [ ! -d "$2" ]; then
-        skip "the tokio and rayon crates were not found"
-        return 0
-    fi
-    mkdir -p "$build/rust" && cp -Rp "$src/rust/." "$build/rust" &&
-        RUSTFLAGS="-C llvm-args=-align-all-functions=6" \
-            cargo build --quiet --release --offline --manifest-path "$build/rust/Cargo.toml" \
-            --target-dir "$build/rust/target" \
-            --config 'source.crates-io.replace-with="local"' --config "source.local.directory=\"$crates\"" &&
-        cp "$build/rust/target/release/tokio" "$build/rust/target/release/rayon" "$bin"
+    "$src/../compile.sh" rust "$src/rust" "$build" || { [ $? = 77 ]; return; }
+    cp "$build/rust/target/release/tokio" "$build/rust/target/release/rayon" "$bin"
 }
 
 targets="c cpp-gcc cpp-clang asio fiber tbb omp go rust"

@@ -22,6 +22,7 @@ import harness  # noqa: E402
 BUILD = harness.peers_build("net")
 PEERS = ["epoll", "uring", "libuv", "asio", "tokio", "go"]
 PLAIN = ["asio", "tokio", "go"]
+PLAIN_WORKLOADS = ["framed-d1", "framed-d16", "idle"]
 WORKLOADS: dict[str, dict[str, float]] = {  # arguments of loadgen
     "raw-1": dict(size=1024, conns=1),
     "raw-100": dict(size=1024, conns=100),
@@ -198,7 +199,7 @@ def measure_undisturbed(server: Server, title: str, cpus: list[int],
 
 def take_turns(chosen: dict[str, Server], title: str, round_: int, args: argparse.Namespace,
                result: Record) -> None:
-    names = [name for name, server in chosen.items() if mode_of(title) in server.modes]
+    names = [name for name in chosen if title in PLAIN_WORKLOADS or not name.endswith("-plain")]
     for name in harness.rotated(names, round_):
         try:
             sample = measure_undisturbed(chosen[name], title, result["cpus"], args)
