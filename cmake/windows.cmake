@@ -2,7 +2,7 @@
 
 string(JOIN | left_out linux_[a-z_]+ io/adopt io/file[a-z_]* io/hosting io/process io/sendfile io/signals io/udp io/watch)
 list(FILTER COAX_LIBRARY_SOURCES EXCLUDE REGEX "/(${left_out})\\.c$")
-file(GLOB COAX_SYSTEM_SOURCES CONFIGURE_DEPENDS src/windows/*.c src/dns/pool.c src/debug/sweep.c)
+file(GLOB COAX_SYSTEM_SOURCES CONFIGURE_DEPENDS src/windows/*.c src/dns/pool.c src/debug/testing/sweep.c)
 list(APPEND COAX_LIBRARY_SOURCES ${COAX_SYSTEM_SOURCES})
 
 set(headers "${PROJECT_SOURCE_DIR}/src/windows/include")

@@ -83,7 +83,7 @@ static const struct {
     {"coax_run_on", NULL, ON_TASKS("a task on another loop", COAX__NO_DETAIL)},
     {"coax_loops_close", NULL, ON_TASKS("other loops to stop", COAX__NO_DETAIL)},
     {"coax__await_idle", NULL, ON_TASKS("posts to end", COAX__NO_DETAIL)},
-    {NULL, "debug/memory_pair.c", ON_TASKS("a stream in memory", COAX__NO_DETAIL)},
+    {NULL, "debug/testing/memory_pair.c", ON_TASKS("a stream in memory", COAX__NO_DETAIL)},
 };
 
 const struct coax__wait coax__wait_in_list = ON_TASKS("the wait list at", COAX__AT_ADDRESS);

@@ -3,32 +3,12 @@
 #include "debug/tree.h"
 
 #include "backend/backend.h"
-#include "debug/watched.h"
 #include "platform/threads.h"
 #include "thread/migrant.h"
 
 #include <string.h>
 
-enum { SAMPLES_MAX = 3, INDENT = 4, DEPTH_SHOWN_MAX = 24, TASKS_MAX = 1 << 28 };
-
-struct coax__record {
-    const coax__strand *task;
-    const coax__link *list; /* that it waits in, once known */
-    uint32_t parent, group, pending_child;
-    enum coax__state state;
-    const struct coax__wait *wait; /* NULL unless it is waiting */
-};
-
-struct coax__group {
-    const struct coax__record *first;
-    const struct coax__loop *home; /* of stolen children */
-    uint64_t likeness;
-    uint32_t parent, first_child, last_child, next;
-    size_t count, name_count, detail_count;
-    const char *names[SAMPLES_MAX + 1];
-    intptr_t details[SAMPLES_MAX + 1];
-    int64_t soonest, latest;
-};
+enum { TASKS_MAX = 1 << 28 };
 
 static uint64_t mix(uint64_t hash, uintptr_t value) {
     hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
@@ -116,17 +96,13 @@ static const struct coax__wait *wait_of(const struct coax__tree *tree,
     return sleeps ? &timer : coax__wait_of(record->task);
 }
 
-static const coax__site *offload_of(const struct coax__record *record) {
-    return record->state == COAX__WAITING ? coax__offload_site(record->task) : NULL;
-}
-
 /* One place may have several sites. */
 static uint64_t mix_place(uint64_t hash, const coax__site *site) {
     return mix(mix(hash, (uintptr_t)site->function), site->line);
 }
 
 static uint64_t likeness_of(const struct coax__record *record, uint32_t parent_group) {
-    uint64_t hash = mix(mix(parent_group + 1, record->state), (uintptr_t)offload_of(record));
+    uint64_t hash = mix(mix(parent_group + 1, record->state), (uintptr_t)coax__offload_of(record));
     const char *frame = record->task->frame;
     for (; !coax__is_ending(coax__site_of(frame)); frame = coax__next_frame(frame))
         if (coax__site_of(frame)->function != &coax__naming)
@@ -137,13 +113,13 @@ static uint64_t likeness_of(const struct coax__record *record, uint32_t parent_g
 static void sample_name(struct coax__group *group, const char *name) {
     for (size_t i = 0; name && i < group->name_count; i++)
         if (strcmp(group->names[i], name) == 0) return;
-    if (name && group->name_count <= SAMPLES_MAX) group->names[group->name_count++] = name;
+    if (name && group->name_count <= COAX__SAMPLES_MAX) group->names[group->name_count++] = name;
 }
 
 static void sample_detail(struct coax__group *group, intptr_t detail) {
     for (size_t i = 0; i < group->detail_count; i++)
         if (group->details[i] == detail) return;
-    if (group->detail_count <= SAMPLES_MAX) group->details[group->detail_count++] = detail;
+    if (group->detail_count <= COAX__SAMPLES_MAX) group->details[group->detail_count++] = detail;
 }
 
 static void sample(struct coax__tree *tree, struct coax__group *group,
@@ -209,108 +185,16 @@ static void group_with_ancestors(struct coax__tree *tree, uint32_t index) {
         join_group(tree, &records[index]);
 }
 
-static void print_due(struct coax__text *text, int64_t due) {
-    if (due == COAX_NEVER) {
-        coax__print(text, "never");
-        return;
-    }
-    coax__print(text, "in ");
-    coax__print_duration(text, due - coax_now());
-}
-
-static void print_wait(const struct coax__tree *tree, struct coax__text *text,
-                       struct coax__group *group) {
-    const struct coax__wait *wait = group->first->wait;
-    for (size_t i = 0; group->first->wait == &coax__wait_in_list && i < group->detail_count; i++) {
-        const struct coax__wait *in_channel = coax__wait_in_channel(tree->loop, &group->details[i]);
-        if (in_channel) wait = in_channel;
-    }
-    coax__print(text, "waiting for %s", wait->what);
-    for (size_t i = 0; i < group->detail_count; i++) {
-        coax__print(text, i ? ", " : " ");
-        if (i == SAMPLES_MAX) coax__print(text, "...");
-        else if (wait->detail == COAX__AT_ADDRESS)
-            coax__print(text, "%p", (void *)group->details[i]);
-        else coax__print(text, "%d", (int)group->details[i]);
-    }
-    if (wait->detail != COAX__UNTIL_DUE) return;
-    coax__print(text, ", due ");
-    print_due(text, group->soonest);
-    if (group->latest - group->soonest < COAX_SECOND / 10) return;
-    coax__print(text, ", the last ");
-    print_due(text, group->latest);
-}
-
-static void print_name(struct coax__text *text, const char *name) {
-    coax__print(text, " \"");
-    coax__print_escaped(text, name);
-    coax__print(text, "\"");
-}
-
-void coax__print_label(struct coax__text *text, const char *frame) {
-    coax__print(text, "task %s", coax__task_function(frame));
-    if (coax__task_name(frame)) print_name(text, coax__task_name(frame));
-}
-
-static void print_group(const struct coax__tree *tree, struct coax__text *text,
-                        struct coax__group *group, size_t depth) {
-    char spaces[(DEPTH_SHOWN_MAX + 1) * INDENT + 1] = "";
-    const char *indent = memset(spaces, ' ', depth * INDENT + INDENT);
-    const struct coax__record *first = group->first;
-    const coax__site *offload = offload_of(first);
-    const char *frame = first->task->frame;
-    bool has_no_frames = coax__is_ending(coax__site_of(frame));
-    coax__print(text, "%s", indent + INDENT / 2);
-    if (group->count > 1) coax__print(text, "%zu tasks ", group->count);
-    else coax__print(text, "task ");
-    coax__print(text, "%s",
-                offload && has_no_frames ? coax__function_name(offload)
-                                         : coax__task_function(frame));
-    for (size_t i = 0; i < group->name_count; i++) {
-        if (i == SAMPLES_MAX) coax__print(text, " ...");
-        else print_name(text, group->names[i]);
-    }
-    coax__print(text, ": ");
-    if (first->state == COAX__WAITING) print_wait(tree, text, group);
-    else if (first->state == COAX__JOINING) coax__print(text, "waiting for children");
-    else coax__print(text, first->state == COAX__READY ? "ready" : "running, last resumed");
-    coax__print(text, "\n");
-    if (offload) coax__print_site(text, indent, "in", offload);
-    coax__print_frames(text, indent, frame);
-    if (group->home) coax__print(text, "%son thread %d\n", indent, coax__thread_of(group->home));
-}
-
-static void print_groups(const struct coax__tree *tree, struct coax__text *text) {
-    struct coax__group *groups = tree->groups;
-    size_t depth = 0;
-    size_t hidden = 0;
-    for (uint32_t index = groups[0].first_child; index;) {
-        if (depth < DEPTH_SHOWN_MAX) print_group(tree, text, &groups[index], depth);
-        else hidden += groups[index].count;
-        if (groups[index].first_child) {
-            index = groups[index].first_child;
-            depth++;
-            continue;
-        }
-        for (; index && !groups[index].next; depth--) index = groups[index].parent;
-        index = groups[index].next;
-    }
-    if (hidden) coax__print(text, "  and %zu tasks that are nested more deeply\n", hidden);
-}
-
 static size_t memory_size(const struct coax__tree *tree) {
     return tree->capacity *
            (sizeof *tree->records + sizeof *tree->groups + 4 * sizeof *tree->by_strand);
 }
 
-void coax__print_tree(struct coax__tree *tree, struct coax__text *text,
-                      const struct coax__loop *loop) {
+bool coax__build_tree(struct coax__tree *tree, const struct coax__loop *loop) {
     *tree = (struct coax__tree){.visitor = {count_scope, count_task}, .loop = loop, .capacity = 3};
     if (!coax__visit_tasks(loop, &tree->visitor) ||
-        !(tree->records = coax__reserve(memory_size(tree)))) {
-        coax__print(text, "  there is no memory to list its tasks\n");
-        return;
-    }
+        !(tree->records = coax__reserve(memory_size(tree))))
+        return false;
     tree->groups = (void *)(tree->records + tree->capacity);
     tree->by_strand = (void *)(tree->groups + tree->capacity);
     tree->by_likeness = tree->by_strand + 2 * tree->capacity;
@@ -323,7 +207,7 @@ void coax__print_tree(struct coax__tree *tree, struct coax__text *text,
 
     for (uint32_t index = 1; index <= tree->count; index++)
         if (!tree->records[index].group) group_with_ancestors(tree, index);
-    print_groups(tree, text);
+    return true;
 }
 
 void coax__free_tree(struct coax__tree *tree) {

@@ -3,6 +3,27 @@
 
 #include "debug/tasks.h"
 
+enum { COAX__SAMPLES_MAX = 3 }; /* names and details shown for a group */
+
+struct coax__record {
+    const coax__strand *task;
+    const coax__link *list; /* that it waits in, once known */
+    uint32_t parent, group, pending_child;
+    enum coax__state state;
+    const struct coax__wait *wait; /* NULL unless it is waiting */
+};
+
+struct coax__group {
+    const struct coax__record *first;
+    const struct coax__loop *home; /* of stolen children */
+    uint64_t likeness;
+    uint32_t parent, first_child, last_child, next;
+    size_t count, name_count, detail_count;
+    const char *names[COAX__SAMPLES_MAX + 1];
+    intptr_t details[COAX__SAMPLES_MAX + 1];
+    int64_t soonest, latest;
+};
+
 /* Working memory for one tree. Starts zeroed, and comes from the system, not from the heap. */
 struct coax__tree {
     struct coax__visitor visitor;
@@ -13,7 +34,13 @@ struct coax__tree {
     size_t count, group_count, capacity;
 };
 
-/* On the loop's own thread, where that may be a signal handler. */
+static inline const coax__site *coax__offload_of(const struct coax__record *record) {
+    return record->state == COAX__WAITING ? coax__offload_site(record->task) : NULL;
+}
+
+/* On the loop's own thread, where that may be a signal handler. Building fails without memory.
+ * Printing builds first. */
+bool coax__build_tree(struct coax__tree *tree, const struct coax__loop *loop);
 void coax__print_tree(struct coax__tree *tree, struct coax__text *text,
                       const struct coax__loop *loop);
 void coax__free_tree(struct coax__tree *tree);

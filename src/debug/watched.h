@@ -38,20 +38,20 @@ void coax__end_reading_loops(void);
 /* The kernel's number for the loop's thread, or 0. */
 int coax__thread_of(const struct coax__loop *loop);
 
-/* linux_survey.c */
+/* survey.c */
 
 /* Installs the handler of the signal that has a stuck thread speak. Returns whether it is ours. */
 bool coax__prepare_interrupts(void);
 void coax__interrupt(const struct coax__watched *watched);
 void coax__end_surveys(void);
 
-/* linux_deadlock.c: sleeps as the scheduler would, without a deadline. */
+/* deadlock.c: sleeps as the scheduler would, without a deadline. */
 void coax__sleep_unless_deadlocked(struct coax__loop *loop);
 
-/* linux_watchdog.c */
+/* watchdog.c */
 extern _Atomic int64_t coax__watchdog_limit;
 
-/* linux_timeline.c */
+/* timeline.c */
 struct coax__slice {
     int64_t began;
     const void *task;

@@ -10,10 +10,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-_Thread_local struct coax__loop *coax__thread_loop;
-
 static pthread_mutex_t shared_lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_key_t exit_key;
 
 struct own_thread {
     coax__link link;
@@ -28,31 +25,6 @@ static coax__link own_threads = {&own_threads, &own_threads}; /* under the share
 void coax__lock_shared(void) { pthread_mutex_lock(&shared_lock); }
 
 void coax__unlock_shared(void) { pthread_mutex_unlock(&shared_lock); }
-
-static void on_thread_exit(void *loop) { coax__end_loop(loop); }
-
-/* A destructor, so that it comes after the program's own exit handlers. */
-__attribute__((destructor)) static void on_process_exit(void) {
-    if (coax__thread_loop) coax__close_driver(coax__thread_loop);
-}
-
-static void after_fork_in_child(void) {
-    coax__unlock_shared();
-    if (coax__thread_loop) coax__renew_loop(coax__thread_loop);
-}
-
-static void create_exit_key(void) {
-    pthread_atfork(coax__lock_shared, coax__unlock_shared, after_fork_in_child);
-    if (pthread_key_create(&exit_key, on_thread_exit) == 0) return;
-    coax__log("coax: cannot create a thread-specific key");
-    coax__abort();
-}
-
-void coax__watch_thread_exit(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_exit_key);
-    pthread_setspecific(exit_key, coax__thread_loop);
-}
 
 static void *run_own_thread(void *data) {
     struct own_thread *self = data;

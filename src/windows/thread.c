@@ -6,37 +6,11 @@
 
 #include <pthread.h>
 
-_Thread_local struct coax__loop *coax__thread_loop;
-
 static SRWLOCK shared_lock = SRWLOCK_INIT;
-static pthread_key_t exit_key;
 
 void coax__lock_shared(void) { AcquireSRWLockExclusive(&shared_lock); }
 
 void coax__unlock_shared(void) { ReleaseSRWLockExclusive(&shared_lock); }
-
-static void on_thread_exit(void *loop) {
-    /* gcc emulates thread-local variables with an earlier key, so they have been reset by now. */
-    coax__thread_loop = loop;
-    coax__end_loop(loop);
-}
-
-/* A destructor, so that it comes after the program's own exit handlers. */
-__attribute__((destructor)) static void on_process_exit(void) {
-    if (coax__thread_loop) coax__close_driver(coax__thread_loop);
-}
-
-static void create_exit_key(void) {
-    if (pthread_key_create(&exit_key, on_thread_exit) == 0) return;
-    coax__log("coax: cannot create a thread-specific key");
-    coax__abort();
-}
-
-void coax__watch_thread_exit(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_exit_key);
-    pthread_setspecific(exit_key, coax__thread_loop);
-}
 
 int coax__start_thread(void *(*run)(void *data), void *data, const char *name) {
     pthread_t thread;

@@ -1,8 +1,8 @@
 /* A chain may go on in a task of another thread. That thread is stopped by a signal, in which it
  * unwinds its own stack, and its tasks then hold still. */
 #define _GNU_SOURCE
-#include "debug/crash.h"
 #include "platform/threads.h"
+#include "debug/crash/crash.h"
 
 #include <poll.h>
 #include <pthread.h>

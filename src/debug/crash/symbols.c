@@ -1,6 +1,6 @@
 /* From a code address to functions and lines, by the line tables that coaxcc always asks for. */
 #define _GNU_SOURCE
-#include "debug/crash.h"
+#include "debug/crash/crash.h"
 
 #include <link.h>
 #include <string.h>

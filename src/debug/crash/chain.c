@@ -2,7 +2,7 @@
  * native stack, down to a function named f__coax_resume. The callers of f are in the task's saved
  * frames. The last of those names a spawn, and the chain goes on in the task that made it. */
 #include "debug/chain.h"
-#include "debug/crash.h"
+#include "debug/crash/crash.h"
 #include "thread/migrant.h"
 
 #include <string.h>

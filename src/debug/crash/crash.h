@@ -1,6 +1,7 @@
-/* What the crash*.c files share. All of it runs in a signal handler, in a process that will die. */
-#ifndef COAX_DEBUG_CRASH_H
-#define COAX_DEBUG_CRASH_H
+/* What the files of this folder share. All of it runs in a signal handler, in a process that will
+ * die. */
+#ifndef COAX_DEBUG_CRASH_CRASH_H
+#define COAX_DEBUG_CRASH_CRASH_H
 
 #include "runtime/loop.h"
 
@@ -20,7 +21,7 @@ struct coax__place {
     bool is_split_off; /* in a part that gcc has made a function of its own, which the rest calls */
 };
 
-/* crash_threads.c */
+/* threads.c */
 
 /* Gives the thread a stack for the handler, and lets it be stopped. */
 void coax__guard_thread(void);
@@ -29,14 +30,14 @@ void coax__take_snapshot(struct coax__snapshot *snapshot);
  */
 const struct coax__snapshot *coax__stop_thread(const coax__queue *queue);
 
-/* crash_symbols.c */
+/* symbols.c */
 
 /* Gives the places at an address, innermost first, since inlining makes several. Stops when the
  * visitor returns true, and says whether it did. */
 typedef bool coax__place_visitor(void *data, struct coax__place place);
 bool coax__visit_places(uintptr_t address, coax__place_visitor *visit, void *data);
 
-/* crash_print.c */
+/* print.c */
 
 __attribute__((format(printf, 1, 2))) void coax__print_crash_line(const char *format, ...);
 void coax__print_place(struct coax__place place);
@@ -44,7 +45,7 @@ void coax__finish_places(void);
 /* Whether `symbol` is the function or something generated from it. */
 bool coax__belongs_to(const char *symbol, const char *function);
 
-/* crash_chain.c */
+/* chain.c */
 
 void coax__print_chain(const struct coax__snapshot *snapshot);
 

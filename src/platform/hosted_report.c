@@ -30,6 +30,7 @@ void coax__log(const char *format, ...) {
     (void)vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
     (void)fprintf(stderr, "%s\n", line);
+    (void)fflush(stderr); /* msvcrt buffers it unless it is a console */
     errno = saved_errno;
 }
 

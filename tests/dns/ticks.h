@@ -1,7 +1,7 @@
 /* Shows that an operation which waits on something silent leaves the loop running, and obeys its
  * deadline. It counts ticks, not time, so a machine that stalls makes no difference. */
-#ifndef COAX_TESTS_TICKS_H
-#define COAX_TESTS_TICKS_H
+#ifndef COAX_TESTS_DNS_TICKS_H
+#define COAX_TESTS_DNS_TICKS_H
 
 #include "check.h"
 

@@ -1,5 +1,5 @@
 /* Prints a chain so that it fits a screen: repeats are counted, and a long one loses its middle. */
-#include "debug/crash.h"
+#include "debug/crash/crash.h"
 
 #include <stdarg.h>
 #include <stdio.h>

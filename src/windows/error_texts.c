@@ -1,22 +1,13 @@
-#include "platform/platform.h"
+#include "posix.h"
 
 #include <coax/error.h>
 
-#include <limits.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include <errno.h>
 
-enum { LOG_LINE_SIZE = 1024 };
+#undef strerror
 
-#define RETURN_TEXT(name, number, text)                                                            \
-    case name: return text;
-
-const char *coax_strerror(int error) {
-    if (error < 0 && error != INT_MIN) error = -error;
-    switch (error) {
-        COAX__ERRORS(RETURN_TEXT)
+const char *coax__strerror(int number) {
+    switch (number) {
     /* msvcrt has no text for these. */
     case EADDRINUSE: return "Address already in use";
     case EADDRNOTAVAIL: return "Cannot assign requested address";
@@ -46,20 +37,6 @@ const char *coax_strerror(int error) {
     case EPROTOTYPE: return "Protocol wrong type for socket";
     case ESHUTDOWN: return "Cannot send after transport endpoint shutdown";
     case ETIMEDOUT: return "Connection timed out";
-    default: return strerror(error);
+    default: return strerror(number);
     }
 }
-
-void coax__log(const char *format, ...) {
-    int saved_errno = errno;
-    char line[LOG_LINE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
-    (void)fprintf(stderr, "%s\n", line);
-    (void)fflush(stderr); /* msvcrt buffers it unless it is a console */
-    errno = saved_errno;
-}
-
-void coax__abort(void) { abort(); }

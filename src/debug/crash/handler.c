@@ -1,7 +1,7 @@
 /* The handler. It only adds a trace: the process then dies of the same signal, at the same place.
  */
 #define _GNU_SOURCE
-#include "debug/crash.h"
+#include "debug/crash/crash.h"
 
 #include <coax/crash.h>
 

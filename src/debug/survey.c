@@ -2,7 +2,7 @@
  * A timer that is set at the same moment interrupts a thread that has not got round to it. So this
  * needs no thread of its own, and everything that asks is safe in a signal handler. */
 #define _GNU_SOURCE
-#include "debug/crash.h"
+#include "debug/crash/crash.h"
 #include "debug/tree.h"
 #include "debug/watched.h"
 #include "platform/clock.h"

@@ -1,8 +1,8 @@
 /* What the core's hooks do, and the list of loops. */
 #define _GNU_SOURCE
+#include "runtime/hooks.h"
 #include "debug/watched.h"
 #include "platform/clock.h"
-#include "runtime/hooks.h"
 #include "runtime/scheduler.h"
 
 #include <coax/clock.h>

@@ -1,69 +1,18 @@
-/* Virtual time and seeded order. */
-#include "debug/tasks.h"
-#include "debug/watched.h"
+/* A run order that a seed decides, and running a scenario under many of them. */
 #include "platform/clock.h"
 #include "runtime/hooks.h"
-#include "runtime/scheduler.h"
 
-#include <coax/clock.h>
-#include <coax/error.h>
 #include <coax/testing.h>
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 enum {
-    SHUFFLE_WINDOW = 64, /* of tasks at the head of the queue, among which the next is chosen */
-    TASKS_GLANCED_AT = 256,
-    SPEED_WITH_IO = 1000, /* of virtual time, while something real may come */
-    GRACE_MAX_NS = 20000000,
-};
+    SHUFFLE_WINDOW = 64
+}; /* of tasks at the head of the queue, among which the next is chosen */
 
 static _Thread_local uint64_t random_state;
 static _Thread_local bool is_shuffling;
-
-void coax_use_virtual_clock(bool is_on) {
-    coax__set_virtual_time(is_on);
-    if (!is_on) return;
-    __atomic_store_n(&coax__is_observing, true, __ATOMIC_RELAXED);
-    /* When the loop looks around must not depend on what came before. */
-    struct coax__loop *loop = coax__this_loop();
-    loop->steps_per_look = 1;
-    loop->looked_at = loop->polled_at = coax_now();
-}
-
-void coax_advance_clock(int64_t ns) {
-    if (ns > 0) coax__move_clock_to(coax__later_by(coax_now(), ns));
-}
-
-/* Work on other threads takes real time. What else is outside gets a moment to come. */
-static int64_t real_wait_before(const struct coax__loop *loop, int64_t distance) {
-    if (loop->offloads || loop->children_away) return distance;
-    if (!coax__has_outside_hope(loop, TASKS_GLANCED_AT)) return 0;
-    return distance / SPEED_WITH_IO < GRACE_MAX_NS ? distance / SPEED_WITH_IO + 1 : GRACE_MAX_NS;
-}
-
-bool coax__skip_time(struct coax__loop *loop) {
-    if (!coax__is_virtual_time()) return false;
-    if (loop->driver) loop->driver->wait(loop->driver, 0);
-    if (loop->ready.head || coax__has_messages(loop)) return true;
-    int64_t due = coax__next_expiry(&loop->timers);
-    if (due == COAX_NEVER) {
-        loop->pool.trim_at = COAX_NEVER; /* a time that would never come */
-        coax__sleep_unless_deadlocked(loop);
-        return true;
-    }
-    int64_t now = coax_now();
-    int64_t wait = due > now ? real_wait_before(loop, due - now) : 0;
-    int64_t began = coax__real_now();
-    for (int64_t left = wait; left > 0; left = wait - (coax__real_now() - began)) {
-        coax__sleep(loop, coax_now() + left);
-        if (loop->ready.head || coax__has_messages(loop)) return true;
-        if (coax__next_expiry(&loop->timers) != due) return true;
-    }
-    coax__move_clock_to(due);
-    return true;
-}
 
 /* SplitMix64. */
 uint64_t coax_test_random(uint64_t bound) {
