@@ -54,7 +54,7 @@ lint: setup-lint all
 format: setup-lint
 	scripts/lint.py --format
 
-bench: setup-bench all
+bench: setup-bench
 	bench/run.py --build $(BUILD) $(BENCH_FLAGS)
 
 setup-%:

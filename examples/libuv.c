@@ -43,7 +43,7 @@ static co_async int print_greeting(const char *address) {
     co_defer co_await coax_close(server);
     coax_view line;
     co_timeout (30 * COAX_SECOND) {
-        if (!(co_try co_await coax_read_line(server, &line))) return -ENODATA;
+        if (!co_try co_await coax_read_line(server, &line)) return -ENODATA;
         puts(line.data);
     }
     return 0;

@@ -33,8 +33,9 @@ static co_async int relay(coax_stream *client, void *data) {
 }
 
 static int64_t parse_seconds(const char *text) {
-    double seconds = strtod(text, NULL);
-    return seconds > 0 && seconds < 1e9 ? (int64_t)(seconds * COAX_SECOND) : -1;
+    char *end;
+    double seconds = strtod(text, &end);
+    return !*end && seconds > 0 && seconds < 1e9 ? (int64_t)(seconds * COAX_SECOND) : -1;
 }
 
 co_async int main(int argc, char **argv) {

@@ -28,7 +28,8 @@ static struct entry *pop_front(void) {
 
 /* Already done: the result is returned, and the task does not suspend. */
 static int start_reading_clock(void *data, coax_waker waker) {
-    (void)data, (void)waker;
+    (void)data;
+    (void)waker;
     return clock_ticks;
 }
 

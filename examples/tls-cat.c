@@ -11,7 +11,7 @@
 #include <string.h>
 
 static int fail(const char *subject, int error) {
-    (void)fprintf(stderr, "tls-cat: %s: %s\n", subject, coax_strerror(error));
+    fprintf(stderr, "tls-cat: %s: %s\n", subject, coax_strerror(error));
     return 1;
 }
 
@@ -66,7 +66,7 @@ static co_async int talk(const char *address, coax_tls_config *config) {
 co_async int main(int argc, char **argv) {
     bool has_ca = argc == 4 && strcmp(argv[1], "--ca") == 0;
     if (!has_ca && (argc != 2 || argv[1][0] == '-')) {
-        (void)fputs("usage: tls-cat [--ca FILE] HOST:PORT\n", stderr);
+        fputs("usage: tls-cat [--ca FILE] HOST:PORT\n", stderr);
         return 1;
     }
     const char *address = argv[argc - 1];
