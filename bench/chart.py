@@ -16,9 +16,9 @@ set xtics ({ticks}) scale 0 textcolor rgb ink
 set ytics scale 0 textcolor rgb ink
 set xlabel "The best library's time or memory over coax's (log scale)" textcolor rgb ink
 set grid xtics linetype 1 linewidth 0.3 linecolor rgb ink
-set arrow from 1, graph 0 to 1, graph 1 nohead linecolor rgb ink front
+set arrow from 1, graph 0 to 1, graph 1 nohead linecolor rgb ink back
 set key above right horizontal reverse Left samplen 1.5 textcolor rgb ink
-set style fill solid noborder
+set style fill solid border
 set lmargin 24
 bar(x, shown) = shown ? x : NaN
 plot $rows using (1):1:ytic(2) with points pointtype -1 notitle, \\

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Builds coax with each compiler, and its peers; prints the tables of docs/performance.md.
 
-BUILD/bench keeps the samples and every peer's figures (micro.* and net.*), and the chart. A run
-of all micro and net rows, with every peer and both compilers, also replaces the chart in docs."""
+BUILD/bench keeps the samples and every peer's figures (micro.* and net.*), and the chart. The
+chart in docs is replaced only by a run of all micro and net rows, with every peer, both compilers
+and at least three rounds."""
 import argparse
 import json
 import os
@@ -21,6 +22,7 @@ import tables
 BENCH = harness.ROOT / "bench"
 CONDA_PACKAGES = ["go=1.26", "libboost-headers=1.91", "libboost=1.91", "liburing"]
 COMPILERS = ["gcc", "clang"]
+CHART_ROUNDS_MIN = 3
 # In these, all builds of coax take turns with the peers, which therefore run only once.
 JOINT_PARTS = ["micro", "net"]
 # Each of these measures one build of coax, and prints its own tables.
@@ -36,6 +38,7 @@ class Runner:
         self.peers: Path = args.build / "peers"
         self.toolchains = Path(os.environ.get("PEERS_ENV", self.peers / "env")).resolve()
         self.failures: list[str] = []
+        self.is_rough = False
 
     def run(self, part: str, *command: str | Path, stdout: IO[str] = sys.stderr,
             **environment: str) -> None:
@@ -75,7 +78,7 @@ class Runner:
         samples = self.results / f"{part}.json"
         if not self.args.replay:
             samples.unlink(missing_ok=True)
-            for name in ("rounds", "workload", "lock"):
+            for name in ("workload", "lock"):
                 if value := getattr(self.args, name):
                     options = [*options, f"--{name}={value}"]
             with samples.with_suffix(".md").open("w") as details:
@@ -85,12 +88,14 @@ class Runner:
             sys.exit(f"{part} has measured nothing")
         result = json.loads(samples.read_text())
         self.failures += result["failures"]
+        self.is_rough |= result["rounds"] < CHART_ROUNDS_MIN
         return result
 
     def micro(self) -> tables.Table:
         # The two programs of a build have different rows, and so share a column.
         options = [f"--program=coax-{compiler}:{program}={build / 'bench' / program}"
                    for compiler, build in self.builds.items() for program in ("micro", "channels")]
+        options.append(f"--rounds={self.args.rounds}")
         return {label: {name.partition(":")[0]: cell["median"]
                         for name, cell in row["programs"].items()}
                 for label, row in self.measure("micro", options)["rows"].items()}
@@ -100,7 +105,7 @@ class Runner:
             print("skip net: the load generator was not built", file=sys.stderr)
             return {}
         core = max(os.sched_getaffinity(0))
-        options = [f"--cpus={core},{core}", "--seconds=0.4"]
+        options = [f"--cpus={core},{core}", "--seconds=0.4", f"--rounds={self.args.net_rounds}"]
         for compiler, build in self.builds.items():
             echo = shlex.quote(str(build / "bench" / "echo"))
             options += [f"--server=coax-{compiler}={echo}",
@@ -114,7 +119,7 @@ class Runner:
     def draw(self, micro: tables.Table, net: tables.Table) -> None:
         drawn = self.results / "performance.svg"
         chart.draw(tables.gains(micro, net), drawn)
-        if not self.failures and tables.is_complete(micro, net, COMPILERS):
+        if not self.failures and not self.is_rough and tables.is_complete(micro, net, COMPILERS):
             drawn = Path(shutil.copy(drawn, harness.ROOT / "docs"))
         print(f"the chart is {drawn}", file=sys.stderr)
 
@@ -140,8 +145,12 @@ def parse_arguments() -> argparse.Namespace:
         return text.split(",")
 
     parts = [*JOINT_PARTS, *SUITES]
-    parser = harness.suite_parser(__doc__)
+    parser = argparse.ArgumentParser(description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
+    add("--build", type=lambda text: Path(text).resolve(), default=harness.ROOT / "build")
+    add("--rounds", type=int, default=5, help="of micro (5)")
+    add("--net-rounds", type=int, default=3, help="of net (3)")
     add("--only", type=names, default=parts, metavar="PART,...", help=", ".join(parts))
     add("--workload", metavar="NAME,...", help="rows of micro, or of net")
     add("--compilers", type=names, default=COMPILERS, metavar="NAME,...",

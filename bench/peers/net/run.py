@@ -218,7 +218,8 @@ def benchmark(args: argparse.Namespace) -> Record:
     if not (BUILD / "loadgen").exists():
         sys.exit(f"no loadgen in {BUILD}: run build.sh")
     harness.raise_descriptor_limit()
-    result = {"kernel": platform.release(), "cpus": cpus, "failures": [], "samples": []}
+    result = {"kernel": platform.release(), "cpus": cpus, "rounds": args.rounds, "failures": [],
+              "samples": []}
     for round_ in range(args.rounds):
         for title in titles:
             print(f"round {round_ + 1}/{args.rounds}: {title}", file=sys.stderr)
