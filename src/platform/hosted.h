@@ -50,6 +50,8 @@ static inline void coax__note_acquire(void *address) {
     (void)address;
 }
 
+const char *coax__errno_text(int number);
+
 /* Writes one line where the program's errors go. */
 __attribute__((format(printf, 1, 2))) void coax__log(const char *format, ...);
 _Noreturn void coax__abort(void);

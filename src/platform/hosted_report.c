@@ -1,4 +1,3 @@
-#define _GNU_SOURCE
 #include "platform/platform.h"
 
 #include <coax/error.h>
@@ -7,7 +6,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { LOG_LINE_SIZE = 1024 };
 
@@ -18,7 +16,7 @@ const char *coax_strerror(int error) {
     if (error < 0 && error != INT_MIN) error = -error;
     switch (error) {
         COAX__ERRORS(RETURN_TEXT)
-    default: return strerror(error);
+    default: return coax__errno_text(error);
     }
 }
 

@@ -1,12 +1,10 @@
-#include "posix.h"
+#include "platform/platform.h"
 
 #include <coax/error.h>
 
-#include <errno.h>
+#include <string.h>
 
-#undef strerror
-
-const char *coax__strerror(int number) {
+const char *coax__errno_text(int number) {
     switch (number) {
     /* msvcrt has no text for these. */
     case EADDRINUSE: return "Address already in use";

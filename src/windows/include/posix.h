@@ -9,7 +9,6 @@
 
 #include <pthread.h>
 #include <stddef.h>
-#include <string.h>
 
 #define PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP PTHREAD_MUTEX_INITIALIZER
 
@@ -21,9 +20,6 @@
     coax__wait_for_condition(condition, mutex, until)
 int coax__wait_for_condition(pthread_cond_t *condition, pthread_mutex_t *mutex,
                              const struct timespec *until);
-
-#define strerror coax__strerror
-const char *coax__strerror(int number);
 
 #define memmem coax__memmem
 void *coax__memmem(const void *bytes, size_t size, const void *wanted, size_t wanted_size);
