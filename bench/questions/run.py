@@ -25,7 +25,7 @@ FEWER_LINES_TARGET = 0.4
 
 
 def pool(programs: Path, rounds: int) -> None:
-    lines = [["Row", "Pool, ns", "`malloc`, ns", "Gain"]]
+    lines = [["Row", "On `malloc`, ns", "Gain of the pool"]]
     for row, size in POOL_ROWS.items():
         checks = set()
 
@@ -41,7 +41,7 @@ def pool(programs: Path, rounds: int) -> None:
         if len(checks) != 1:
             sys.exit(f"{row}: the programs disagree: {checks}")
         for label, ours, theirs in zip([f"`{row}`", f"`{row}`, bytes per task"], *figures):
-            lines.append([label, *map(harness.number, (ours, theirs)), harness.gain(theirs / ours)])
+            lines.append([label, harness.number(theirs), harness.ratio(theirs / ours)])
     harness.print_table(lines)
 
 
