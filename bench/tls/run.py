@@ -1,13 +1,10 @@
 #!/usr/bin/env python3
-"""Compares coax's TLS echo server with Asio's, on the same OpenSSL, and prints medians and ratios.
+"""Compares coax's TLS server with Asio's, on the same OpenSSL, and with Go's, which has its own
+cryptography and chooses AES-128 where the others use AES-256.
 
-The server and the load generator each have one core. CPU is the server's, all threads included.
-Boost comes from the system, or from the prefix that PEERS_ENV names."""
-import argparse
-import json
+The server and the load generator each have one core. CPU is the server's, all threads included."""
 import os
-import resource
-import statistics
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,89 +14,92 @@ from typing import NamedTuple
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import harness  # noqa: E402
 
+PEERS = harness.ROOT / "bench" / "peers" / "tls"
+
 
 class Workload(NamedTuple):
+    mode: str
     connections: int
     size: int
-    mode: str = "keep"
 
 
 WORKLOADS = {
-    "echo-1k": Workload(1000, 1024),
-    "small-1k": Workload(1000, 64),
-    "echo-1": Workload(1, 1024),
-    "record": Workload(100, 16384),
-    "bulk": Workload(4, 1 << 20),
-    "handshake": Workload(16, 64, "reconnect"),
+    "Echo 1 KiB, 1 connection": Workload("echo", 1, 1024),
+    "Echo 1 KiB, 200 connections": Workload("echo", 200, 1024),
+    "Echo 1 MiB": Workload("echo", 4, 1 << 20),
+    "Receive 1 MiB": Workload("take", 1, 1 << 20),
+    "Send 1 MiB": Workload("give", 1, 1 << 20),
+    "Handshake": Workload("reconnect", 16, 64),
 }
-MEMORY_WORKLOAD = "echo-1k"
-
-Sample = dict[str, float]
+MEMORY_WORKLOAD = "Echo 1 KiB, 200 connections"
 
 
 def build_asio() -> Path:
-    source = harness.ROOT / "bench" / "peers" / "tls" / "asio.cpp"
-    program = harness.peers_build("tls") / "asio"
-    if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
+    source, program = PEERS / "asio.cpp", harness.peers_build("tls") / "asio"
+    if harness.is_stale(program, source):
         program.parent.mkdir(parents=True, exist_ok=True)
-        prefix = Path(os.environ.get("PEERS_ENV", harness.ROOT / "build" / "peers" / "env"))
         with tempfile.TemporaryDirectory() as only_boost:  # the prefix may have another OpenSSL
-            Path(only_boost, "boost").symlink_to(prefix.resolve() / "include" / "boost")
-            subprocess.run(["g++", "-std=c++20", "-O3", "-DNDEBUG", "-isystem", only_boost, source,
-                            "-o", program, "-pthread", "-lssl", "-lcrypto"], check=True)
+            Path(only_boost, "boost").symlink_to(harness.peers_env() / "include" / "boost")
+            harness.output("g++", "-std=c++20", "-O3", "-DNDEBUG", "-isystem", only_boost, source,
+                           "-o", program, "-pthread", "-lssl", "-lcrypto")
     return program
 
 
-def measure(server: Path, workload: Workload, folder: str, args: argparse.Namespace) -> Sample:
+def build_go() -> Path | None:
+    folder = harness.peers_build("tls")
+    go = shutil.which("go", path=f"{harness.peers_env() / 'bin'}:{os.environ['PATH']}")
+    program = folder / "go"
+    if go and harness.is_stale(program, PEERS / "main.go"):
+        settings = {"CGO_ENABLED": "0", "GOCACHE": str(folder / "go-cache")}
+        subprocess.run([go, "build", "-p", "1", "-o", program, PEERS / "main.go"],
+                       env=os.environ | settings, check=True)
+    return program if go else None
+
+
+def measure(server: Path, load: Path, workload: Workload, folder: str, ms: int) -> list[float]:
+    """Returns microseconds of CPU for a request, and KiB for an idle connection."""
     cores = sorted(os.sched_getaffinity(0))
-    with subprocess.Popen(["taskset", "-c", str(cores[-1]), server, f"{folder}/server.pem"],
+    mode = "echo" if workload.mode == "reconnect" else workload.mode
+    with subprocess.Popen(["taskset", "-c", str(cores[-1]), server, f"{folder}/server.pem", mode],
                           stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout
-            port = int(process.stdout.readline())
-            load = [cores[0], args.build / "bench" / "tls-load", f"127.0.0.1:{port}",
-                    f"{folder}/ca.crt", process.pid, workload.mode, workload.connections,
-                    workload.size, args.milliseconds]
-            counts = json.loads(subprocess.check_output(["taskset", "-c", *map(str, load)]))
+            address = f"127.0.0.1:{int(process.stdout.readline())}"
+            idle_bytes, requests, cpu_ns = harness.numbers(
+                "taskset", "-c", cores[0], load, address, f"{folder}/ca.crt", process.pid,
+                *workload, ms)
         finally:
             process.kill()
-    return {"CPU us/request": counts["cpu_ns"] / counts["echoes"] / 1e3,
-            "requests/s": counts["echoes"] / counts["ns"] * 1e9,
-            "KiB/idle connection": counts["idle_bytes"] / workload.connections / 1024}
+    return [cpu_ns / requests / 1e3, idle_bytes / workload.connections / 1024]
 
 
-def rows(title: str, samples: dict[str, list[Sample]]) -> list[list[str]]:
-    lines = []
-    for metric in samples["coax"][0]:
-        if "idle" in metric and title != MEMORY_WORKLOAD:
-            continue
-        ours, theirs = (statistics.median(s[metric] for s in samples[n]) for n in ("coax", "asio"))
-        lines.append([f"{title}: {metric}", *map(harness.number, (ours, theirs, ours / theirs))])
-    return lines
+def row(title: str, figures: dict[str, float]) -> list[str]:
+    best = min(figure for name, figure in figures.items() if name != "coax")
+    return [title, *map(harness.number, figures.values()),
+            *(harness.gain(peer / figures["coax"]) for peer in (figures["Asio"], best))]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", default=WORKLOADS, help=", ".join(WORKLOADS))
-    parser.add_argument("--build", type=Path, default=harness.ROOT / "build")
-    parser.add_argument("--milliseconds", type=int, default=1000, help="of each sample (1000)")
-    parser.add_argument("--rounds", type=int, default=5, help="samples of each server (5)")
-    parser.add_argument("--prepare", action="store_true", help="only build the peer")
+    parser = harness.suite_parser(__doc__, rounds=3)
+    parser.add_argument("--rows", metavar="TEXT", default="", help="those with this in them")
+    parser.add_argument("--milliseconds", type=int, default=200, help="of each sample (200)")
     args = parser.parse_args()
-    servers = {"coax": args.build / "bench" / "tls-echo", "asio": build_asio()}
-    if args.prepare:
-        return
-    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
-    table = [["TLS", "coax", "Asio", "coax / Asio"]]
+    servers = {"coax": args.build / "bench" / "tls-echo", "Asio": build_asio()}
+    if go := build_go():
+        servers["Go"] = go
+    load = args.build / "bench" / "tls-load"
+    table = [["TLS server, µs of CPU", *servers, "Gain on Asio", "Gain"]]
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([harness.ROOT / "tests" / "tls" / "certificates.sh", folder], check=True)
-        for title in args.workloads:
-            samples: dict[str, list[Sample]] = {name: [] for name in servers}
-            for round_ in range(args.rounds):
-                for name in sorted(servers, reverse=bool(round_ % 2)):
-                    samples[name].append(measure(servers[name], WORKLOADS[title], folder, args))
-            table += rows(title, samples)
+        harness.output(harness.ROOT / "tests" / "tls" / "certificates.sh", folder)
+        for title, workload in WORKLOADS.items():
+            if args.rows not in title:
+                continue
+            medians = harness.medians(servers, args.rounds, lambda name: measure(
+                servers[name], load, workload, folder, args.milliseconds))
+            table.append(row(title, {name: medians[name][0] for name in servers}))
+            if title == MEMORY_WORKLOAD:
+                table.append(row("KiB for each of those, idle",
+                                 {name: medians[name][1] for name in servers}))
     harness.print_table(table)
 
 

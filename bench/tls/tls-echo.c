@@ -1,8 +1,10 @@
-/* tls-echo PEM: a TLS echo server, as ordinary code with default settings. It prints its port. */
+/* tls-echo PEM echo|take|give: a TLS server, as ordinary code with default settings. It echoes; or
+ * takes what comes; or gives 64 KiB after 64 KiB. It prints its port. */
 #include <coax/tls.h>
 
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
 static co_async int echo(coax_stream *peer, void *config) {
     co_try co_await coax_tls_start_server(peer, config);
@@ -12,8 +14,23 @@ static co_async int echo(coax_stream *peer, void *config) {
     return 0;
 }
 
+static co_async int take(coax_stream *peer, void *config) {
+    co_try co_await coax_tls_start_server(peer, config);
+    coax_view bytes;
+    while (co_try co_await coax_read_some(peer, &bytes)) continue;
+    return 0;
+}
+
+static co_async int give(coax_stream *peer, void *config) {
+    static const char block[64 * 1024];
+    co_try co_await coax_tls_start_server(peer, config);
+    while (co_await coax_write(peer, block, sizeof block) == 0) continue;
+    return 0;
+}
+
 co_async int main(int argc, char **argv) {
-    if (argc != 2) return -EINVAL;
+    if (argc != 3) return -EINVAL;
+    coax_handler *handler = !strcmp(argv[2], "take") ? take : !strcmp(argv[2], "give") ? give : echo;
     coax_tls_config *config;
     co_try co_await coax_tls_server_config(&config,
                                            &(coax_tls_options){.certificate_file = argv[1]});
@@ -23,5 +40,5 @@ co_async int main(int argc, char **argv) {
     co_defer coax_listener_close(listener);
     printf("%d\n", coax_listener_port(listener));
     (void)fflush(stdout);
-    return co_await coax_serve(listener, echo, &(coax_server_options){.data = config});
+    return co_await coax_serve(listener, handler, &(coax_server_options){.data = config});
 }

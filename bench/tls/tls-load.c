@@ -1,8 +1,8 @@
-/* tls-load ADDRESS CA_FILE SERVER_PID keep|reconnect CONNECTIONS SIZE MILLISECONDS
+/* tls-load ADDRESS CA_FILE SERVER_PID echo|reconnect|take|give CONNECTIONS SIZE MILLISECONDS
  *
- * Each connection sends SIZE bytes, checks their echo, and repeats. Prints as JSON the number of
- * echoes in the timed window, the server's processor time in it, and the growth of the server's
- * memory by the time that all the connections had made one echo and were idle. */
+ * Each connection repeats a request of SIZE bytes: it sends them and checks their echo, or only sends
+ * them, or only receives them. Prints the growth of the server's memory by the time that all had made
+ * one request and were idle, the requests in the timed window, and the server's processor time. */
 #include <coax/tls.h>
 
 #include <errno.h>
@@ -19,7 +19,8 @@ static char message[SIZE_LIMIT];
 static size_t size;
 static const char *address;
 static coax_tls_config *config;
-static long echoes;
+static co_async int (*request)(coax_stream *server);
+static long requests;
 static bool is_over;
 
 static co_async int check_echo(coax_stream *server) {
@@ -30,7 +31,6 @@ static co_async int check_echo(coax_stream *server) {
             return -EBADMSG;
         done += bytes.size;
     }
-    echoes++;
     return 0;
 }
 
@@ -42,17 +42,24 @@ static co_async int exchange(coax_stream *server) {
     return 0;
 }
 
+static co_async int upload(coax_stream *server) { return co_await coax_write(server, message, size); }
+
+static co_async int download(coax_stream *server) {
+    return co_await coax_read_exactly(server, message, size);
+}
+
 static co_async int reconnect(coax_stream **server) {
     static coax_semaphore connecting = {.permits = CONNECTING_MAX};
     co_try co_await coax_semaphore_acquire(&connecting);
     co_defer coax_semaphore_release(&connecting);
     co_await coax_close(*server);
     co_try co_await coax_tls_connect(server, address, config);
-    return co_await exchange(*server);
+    return co_await request(*server);
 }
 
 static co_async int repeat(coax_stream **server, bool reconnects) {
-    while (!is_over) co_try(reconnects ? co_await reconnect(server) : co_await exchange(*server));
+    for (; !is_over; requests++)
+        co_try(reconnects ? co_await reconnect(server) : co_await request(*server));
     return 0;
 }
 
@@ -76,12 +83,11 @@ static int64_t cpu_ns(pid_t process) {
 static co_async int time_window(pid_t process, int64_t window_ns) {
     co_defer is_over = true;
     co_try co_await coax_sleep(window_ns / 4);
-    long first = echoes;
-    int64_t start = coax_now(), cpu_start = co_try cpu_ns(process);
+    long first = requests;
+    int64_t cpu_start = co_try cpu_ns(process);
     co_try co_await coax_sleep(window_ns);
     long cpu = co_try cpu_ns(process) - cpu_start;
-    printf("\"echoes\": %ld, \"cpu_ns\": %ld, \"ns\": %ld}\n", echoes - first, cpu,
-           (long)(coax_now() - start));
+    printf("%ld %ld\n", requests - first, cpu);
     return 0;
 }
 
@@ -93,7 +99,7 @@ static co_async int run(pid_t process, coax_stream **servers, long count, bool r
     co_scope {
         for (long i = 0; i < count; i++) co_try co_spawn reconnect(&servers[i]);
     }
-    printf("{\"idle_bytes\": %ld, ", co_try resident_bytes(process) - before);
+    printf("%ld ", co_try resident_bytes(process) - before);
     co_scope {
         for (long i = 0; i < count; i++) co_try co_spawn repeat(&servers[i], reconnects);
         co_try co_await time_window(process, window_ns);
@@ -106,6 +112,7 @@ static long number(const char *text) { return strtol(text, NULL, 10); }
 co_async int main(int argc, char **argv) {
     if (argc != 8) return -EINVAL;
     address = argv[1];
+    request = !strcmp(argv[4], "take") ? upload : !strcmp(argv[4], "give") ? download : exchange;
     long count = number(argv[5]);
     size = (size_t)number(argv[6]);
     if (count < 1 || size > SIZE_LIMIT) return -EINVAL;

@@ -1,9 +1,10 @@
-// Peer of bench/tls: a TLS echo server on Asio's C++20 coroutines, in the form of ../net/asio.cpp.
-// Usage: asio PEM. It prints its port.
+// Peer of bench/tls: a TLS server on Asio's C++20 coroutines, in the form of ../net/asio.cpp.
+// Usage: asio PEM echo|take|give. It prints its port.
 #include <boost/asio.hpp>
 #include <boost/asio/ssl.hpp>
 #include <cstdio>
 #include <memory>
+#include <string_view>
 
 namespace asio = boost::asio;
 using asio::ip::tcp;
@@ -14,18 +15,23 @@ using Task = asio::awaitable<void, Executor>;
 constexpr auto nothrow = asio::as_tuple(asio::deferred);
 constexpr size_t first_read = 2 << 10, record_size = 16 << 10; // a read gives at most one record
 
-static Task echo(Socket socket, asio::ssl::context &tls) {
+static std::string_view mode;
+
+static Task serve(Socket socket, asio::ssl::context &tls) {
     asio::ssl::stream<Socket> peer(std::move(socket), tls);
     auto [refusal] = co_await peer.async_handshake(asio::ssl::stream_base::server, nothrow);
     if (refusal) co_return;
+    static const char block[64 << 10] = {};
+    while (mode == "give")
+        if (get<0>(co_await asio::async_write(peer, asio::buffer(block), nothrow))) co_return;
     size_t size = first_read;
     for (auto bytes = std::make_unique_for_overwrite<char[]>(size);;) {
         auto [read_error, n] =
             co_await peer.async_read_some(asio::buffer(bytes.get(), size), nothrow);
         if (read_error) break;
-        auto [write_error, sent] =
-            co_await asio::async_write(peer, asio::buffer(bytes.get(), n), nothrow);
-        if (write_error) co_return;
+        if (mode == "echo" &&
+            get<0>(co_await asio::async_write(peer, asio::buffer(bytes.get(), n), nothrow)))
+            co_return;
         if (n == size && n < record_size)
             bytes = std::make_unique_for_overwrite<char[]>(size = record_size);
     }
@@ -36,12 +42,13 @@ static Task accept_all(Acceptor acceptor, asio::ssl::context &tls) {
     for (;;) {
         auto [error, socket] = co_await acceptor.async_accept(nothrow);
         if (!error)
-            asio::co_spawn(acceptor.get_executor(), echo(std::move(socket), tls), asio::detached);
+            asio::co_spawn(acceptor.get_executor(), serve(std::move(socket), tls), asio::detached);
     }
 }
 
 int main(int argc, char **argv) try {
-    if (argc != 2) return 2;
+    if (argc != 3) return 2;
+    mode = argv[2];
     asio::ssl::context tls(asio::ssl::context::tls_server);
     tls.use_certificate_chain_file(argv[1]);
     tls.use_private_key_file(argv[1], asio::ssl::context::pem);

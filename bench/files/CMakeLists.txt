@@ -1,0 +1,12 @@
+function(coax_add_files_program name)
+    add_executable(bench-files-${name} ${name}.c)
+    target_compile_options(bench-files-${name} PRIVATE -O2)
+    target_link_libraries(bench-files-${name} PRIVATE ${ARGN})
+    set_target_properties(bench-files-${name} PROPERTIES OUTPUT_NAME files-${name})
+endfunction()
+
+coax_add_files_program(coax coax)
+coax_add_files_program(blocking)
+if(TARGET coax-libuv)
+    coax_add_files_program(libuv uv)
+endif()

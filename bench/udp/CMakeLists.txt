@@ -1,0 +1,13 @@
+function(coax_add_udp_program name)
+    add_executable(bench-udp-${name} ${name}.c)
+    target_compile_options(bench-udp-${name} PRIVATE -O2)
+    target_link_libraries(bench-udp-${name} PRIVATE ${ARGN})
+    set_target_properties(bench-udp-${name} PROPERTIES OUTPUT_NAME udp-${name})
+endfunction()
+
+coax_add_udp_program(coax coax)
+coax_add_udp_program(by-hand)
+coax_add_udp_program(load)
+if(TARGET coax-libuv)
+    coax_add_udp_program(libuv uv)
+endif()
