@@ -1,6 +1,6 @@
 # What the library is made of on Windows. docs/windows.md says what is left out.
 
-string(JOIN | left_out linux_[a-z_]+ io/adopt io/file[a-z_]* io/hosting io/process io/sendfile io/signals io/udp io/watch)
+string(JOIN | left_out linux_[a-z_]+ io/file/[a-z_]+ io/hosting io/net/udp io/process io/signals io/watch)
 list(FILTER COAX_LIBRARY_SOURCES EXCLUDE REGEX "/(${left_out})\\.c$")
 file(GLOB COAX_SYSTEM_SOURCES CONFIGURE_DEPENDS src/windows/*.c src/dns/pool.c src/debug/testing/sweep.c)
 list(APPEND COAX_LIBRARY_SOURCES ${COAX_SYSTEM_SOURCES})

@@ -45,7 +45,8 @@ int main(int argc, char **argv) {
     int64_t started = start_job(argc, argv);
     loop = uv_default_loop();
     file = open(job.path, O_RDWR);
-    require(file >= 0 && job.tasks <= TASKS_MAX && job.operation != LINES && job.operation != RELAY);
+    require(file >= 0 && job.tasks <= TASKS_MAX && job.operation != LINES &&
+            job.operation != RELAY);
     for (int i = 0; i < job.tasks; i++) {
         tasks[i] = (struct task){.buffer = uv_buf_init(bytes + i * job.size, job.size), .step = i};
         require(!start_step(&tasks[i]));

@@ -8,7 +8,6 @@
   copy           a file to an empty one; the blocking program uses copy_file_range
   relay          one TCP connection to another; the blocking program uses splice"""
 import os
-import shutil
 import socket
 import subprocess
 import sys
@@ -63,23 +62,6 @@ MORE_WORKLOADS = {
     "Read a line of 64 KiB": Workload("lines", 64 * KIB, 1024),
 }
 STEPS_OF_UNBUFFERED_LIBUV = 2000
-
-
-def build_tokio() -> Path | None:
-    folder = harness.peers_build("files").resolve()
-    folder.mkdir(parents=True, exist_ok=True)
-    files = subprocess.run(["dpkg", "-L", "librust-tokio-dev"], capture_output=True, text=True)
-    manifests = [Path(name) for name in files.stdout.split() if name.endswith("/Cargo.toml")]
-    program = folder / "target" / "release" / "files"
-    sources = [HERE / "Cargo.toml", HERE / "main.rs"]
-    if harness.is_stale(program, *sources):
-        for source in sources:
-            shutil.copy(source, folder)
-        subprocess.run(["cargo", "build", "-j1", "--quiet", "--release", "--offline", "--config",
-                        'source.crates-io.replace-with="local"', "--config",
-                        f'source.local.directory="{manifests[0].parents[1]}"'],
-                       cwd=folder, check=True)
-    return program
 
 
 def fill(path: Path, workload: Workload) -> None:
@@ -142,7 +124,7 @@ def main() -> None:
     built = args.build / "bench"
     programs = {"coax": built / "files-coax", "Blocking": built / "files-blocking",
                 "libuv": built / "files-libuv"}
-    if tokio := build_tokio():
+    if tokio := harness.build_rust(HERE, "files", harness.peers_build("files")):
         programs["Tokio"] = tokio
     workloads = WORKLOADS if args.rows is None else {
         title: workload for title, workload in (WORKLOADS | MORE_WORKLOADS).items()

@@ -1,10 +1,9 @@
 #!/usr/bin/env python3
 """Compares coax's TLS server with Asio's, on the same OpenSSL, and with Go's, which has its own
-cryptography and chooses AES-128 where the others use AES-256.
+cryptography and chooses AES-128 where the others use AES-256. The key exchange is X25519.
 
 The server and the load generator each have one core. CPU is the server's, all threads included."""
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -45,17 +44,6 @@ def build_asio() -> Path:
     return program
 
 
-def build_go() -> Path | None:
-    folder = harness.peers_build("tls")
-    go = shutil.which("go", path=f"{harness.peers_env() / 'bin'}:{os.environ['PATH']}")
-    program = folder / "go"
-    if go and harness.is_stale(program, PEERS / "main.go"):
-        settings = {"CGO_ENABLED": "0", "GOCACHE": str(folder / "go-cache")}
-        subprocess.run([go, "build", "-p", "1", "-o", program, PEERS / "main.go"],
-                       env=os.environ | settings, check=True)
-    return program if go else None
-
-
 def measure(server: Path, load: Path, workload: Workload, folder: str, ms: int) -> list[float]:
     """Returns microseconds of CPU for a request, and KiB for an idle connection."""
     cores = sorted(os.sched_getaffinity(0))
@@ -85,7 +73,7 @@ def main() -> None:
     parser.add_argument("--milliseconds", type=int, default=200, help="of each sample (200)")
     args = parser.parse_args()
     servers = {"coax": args.build / "bench" / "tls-echo", "Asio": build_asio()}
-    if go := build_go():
+    if go := harness.build_go(PEERS, harness.peers_build("tls")):
         servers["Go"] = go
     load = args.build / "bench" / "tls-load"
     table = [["TLS server, µs of CPU", *servers, "Gain on Asio", "Gain"]]

@@ -30,7 +30,9 @@ static co_async int give(coax_stream *peer, void *config) {
 
 co_async int main(int argc, char **argv) {
     if (argc != 3) return -EINVAL;
-    coax_handler *handler = !strcmp(argv[2], "take") ? take : !strcmp(argv[2], "give") ? give : echo;
+    coax_handler *handler = !strcmp(argv[2], "take")   ? take
+                            : !strcmp(argv[2], "give") ? give
+                                                       : echo;
     coax_tls_config *config;
     co_try co_await coax_tls_server_config(&config,
                                            &(coax_tls_options){.certificate_file = argv[1]});

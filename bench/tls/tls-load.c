@@ -1,11 +1,13 @@
 /* tls-load ADDRESS CA_FILE SERVER_PID echo|reconnect|take|give CONNECTIONS SIZE MILLISECONDS
  *
- * Each connection repeats a request of SIZE bytes: it sends them and checks their echo, or only sends
- * them, or only receives them. Prints the growth of the server's memory by the time that all had made
- * one request and were idle, the requests in the timed window, and the server's processor time. */
+ * Each connection repeats a request of SIZE bytes: it sends them and checks their echo, or only
+ * sends them, or only receives them. Prints the growth of the server's memory by the time that all
+ * had made one request and were idle, the requests in the timed window, and the server's processor
+ * time. */
 #include <coax/tls.h>
 
 #include <errno.h>
+#include <openssl/ssl.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,7 +44,9 @@ static co_async int exchange(coax_stream *server) {
     return 0;
 }
 
-static co_async int upload(coax_stream *server) { return co_await coax_write(server, message, size); }
+static co_async int upload(coax_stream *server) {
+    return co_await coax_write(server, message, size);
+}
 
 static co_async int download(coax_stream *server) {
     return co_await coax_read_exactly(server, message, size);
@@ -107,6 +111,12 @@ static co_async int run(pid_t process, coax_stream **servers, long count, bool r
     return 0;
 }
 
+/* The group that most clients offer first. A system may prefer a slower one. */
+static int offer_x25519(SSL_CTX *context, void *data) {
+    (void)data;
+    return SSL_CTX_set1_groups_list(context, "X25519") ? 0 : -EINVAL;
+}
+
 static long number(const char *text) { return strtol(text, NULL, 10); }
 
 co_async int main(int argc, char **argv) {
@@ -117,7 +127,8 @@ co_async int main(int argc, char **argv) {
     size = (size_t)number(argv[6]);
     if (count < 1 || size > SIZE_LIMIT) return -EINVAL;
     for (size_t i = 0; i < size; i++) message[i] = (char)(i % 251);
-    co_try co_await coax_tls_client_config(&config, &(coax_tls_options){.ca_file = argv[2]});
+    coax_tls_options options = {.ca_file = argv[2], .customize = offer_x25519};
+    co_try co_await coax_tls_client_config(&config, &options);
     co_defer coax_tls_config_free(config);
     coax_stream **servers = calloc((size_t)count, sizeof(coax_stream *));
     if (!servers) return -ENOMEM;

@@ -44,7 +44,8 @@ int main(int argc, char **argv) {
     prepare_batch(&requests, size);
     prepare_batch(&replies, CAPACITY);
     for (int round = number(argv[5]); round > 0; round--) {
-        for (int i = 0; i < burst; i++) memcpy(requests.bytes[i], (int[]){round, i}, sizeof(int[2]));
+        for (int i = 0; i < burst; i++)
+            memcpy(requests.bytes[i], (int[]){round, i}, sizeof(int[2]));
         for (int i = 0; i < count; i++)
             if (sendmmsg(peers[i], requests.messages, burst, 0) != burst) return 1;
         for (int i = 0; i < count; i++) {

@@ -1,7 +1,7 @@
 #define _GNU_SOURCE
 #include "backend/direct.h"
 
-#include "backend/sigpipe.h"
+#include "common/sigpipe.h"
 
 #include <fcntl.h>
 #include <poll.h>

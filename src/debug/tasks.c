@@ -70,10 +70,10 @@ static const struct {
     { what, true, detail }
 #define ON_TASKS(what, detail)                                                                     \
     { what, false, detail }
-    {NULL, "io/input.c", OUTSIDE("input on descriptor", COAX__ON_DESCRIPTOR)},
-    {NULL, "io/views.c", OUTSIDE("input on descriptor", COAX__ON_DESCRIPTOR)},
+    {NULL, "io/stream/input.c", OUTSIDE("input on descriptor", COAX__ON_DESCRIPTOR)},
+    {NULL, "io/stream/views.c", OUTSIDE("input on descriptor", COAX__ON_DESCRIPTOR)},
     {"coax_watch_wait", NULL, OUTSIDE("events on descriptor", COAX__ON_DESCRIPTOR)},
-    {NULL, "io/accept.c", OUTSIDE("a connection on descriptor", COAX__ON_DESCRIPTOR)},
+    {NULL, "io/net/accept.c", OUTSIDE("a connection on descriptor", COAX__ON_DESCRIPTOR)},
     {"coax__drain", NULL, OUTSIDE("output to leave", COAX__NO_DETAIL)},
     {"coax__take_turn", NULL, ON_TASKS("its turn to write", COAX__NO_DETAIL)},
     {"coax_condition_wait", NULL, ON_TASKS("the condition at", COAX__AT_ADDRESS)},

@@ -2,7 +2,7 @@
 #ifndef COAX_DNS_LOOKUP_H
 #define COAX_DNS_LOOKUP_H
 
-#include "io/socket.h"
+#include "io/net/socket.h"
 
 enum { COAX__NAME_SIZE = 256, COAX__ADDRESSES_MAX = 32 };
 

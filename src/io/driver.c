@@ -1,7 +1,7 @@
 /* Joins the back end to the scheduler. */
 #include "io/driver.h"
 
-#include "io/stream.h"
+#include "io/stream/stream.h"
 #include "io/system.h"
 #include "runtime/scheduler.h"
 #include "runtime/scope.h"

@@ -1,7 +1,7 @@
 #define _GNU_SOURCE
 #include "io/system.h"
 
-#include "io/stream.h"
+#include "io/stream/stream.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

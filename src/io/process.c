@@ -1,7 +1,7 @@
 /* Child processes: posix_spawn to start one, and a pidfd to learn of its end without SIGCHLD. Its
  * id cannot be reused until it is waited for, so until then the id is safe to signal. */
 #define _GNU_SOURCE
-#include "io/stream.h"
+#include "io/stream/stream.h"
 #include "io/system.h"
 #include "io/watch.h"
 

@@ -4,7 +4,7 @@
 #ifndef COAX_IO_SYSTEM_H
 #define COAX_IO_SYSTEM_H
 
-#include "io/socket.h"
+#include "io/net/socket.h"
 
 /* Non-blocking, and hidden from child processes. */
 int coax__new_socket(int family, int type);

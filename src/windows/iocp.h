@@ -2,7 +2,7 @@
 #ifndef COAX_WINDOWS_IOCP_H
 #define COAX_WINDOWS_IOCP_H
 
-#include "io/socket.h"
+#include "io/net/socket.h"
 #include "platform/platform.h"
 
 /* Windows takes a whole send however large, once it has any room, so a stalled peer would hold that

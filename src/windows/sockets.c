@@ -1,7 +1,7 @@
 /* io/system.h on Winsock. There are no Unix sockets, and every stream is a TCP socket. */
 #include "io/system.h"
 
-#include "io/stream.h"
+#include "io/stream/stream.h"
 #include "iocp.h"
 
 #include <limits.h>

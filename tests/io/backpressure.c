@@ -1,5 +1,5 @@
 /* A fast peer or a busy task cannot take memory, buffers or the loop from the others. */
-#include "io/stream.h"
+#include "io/stream/stream.h"
 #include "support.h"
 
 enum { CROWD = 300 };

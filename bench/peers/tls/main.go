@@ -1,5 +1,5 @@
-// Peer of bench/tls: a TLS server on Go's crypto/tls, which has ciphers of its own and takes no
-// advice on which to use. Usage: go PEM echo|take|give. It prints its port.
+// Peer of bench/tls: a TLS server on crypto/tls.
+// Usage: go PEM echo|take|give. It prints its port.
 package main
 
 import (

@@ -1,7 +1,7 @@
 /* Connector/C's pairs of _start and _cont functions, as one call that can be awaited. */
 #include "clients/mysql/connection.h"
 
-#include "backend/sigpipe.h"
+#include "common/sigpipe.h"
 
 #include <errmsg.h>
 #include <mysqld_error.h>

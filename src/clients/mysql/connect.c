@@ -3,7 +3,7 @@
  * keep the wait within cancellation's reach. */
 #include "clients/mysql/connection.h"
 
-#include "backend/sigpipe.h"
+#include "common/sigpipe.h"
 
 #include <errmsg.h>
 #include <fcntl.h>

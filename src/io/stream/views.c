@@ -1,7 +1,7 @@
 /* The reads that point into the stream's buffer. Each looks at what is buffered, and consumes
  * nothing until the whole message is there, which is what makes cancelling it safe. */
 #define _GNU_SOURCE
-#include "io/stream.h"
+#include "io/stream/stream.h"
 
 #include <string.h>
 

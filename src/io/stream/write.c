@@ -3,7 +3,7 @@
  *
  * That path is inlined into each of them. After a system call the processor has forgotten where
  * functions return to, so every level of calls around one costs a misprediction. */
-#include "io/write.h"
+#include "io/stream/write.h"
 
 #include "backend/direct.h"
 

@@ -1,5 +1,5 @@
 /* coax_set_option. */
-#include "io/stream.h"
+#include "io/stream/stream.h"
 #include "io/system.h"
 
 #include <limits.h>

@@ -1,8 +1,8 @@
 /* A stream's life: making it, ending its write side, and closing it. */
-#include "io/stream.h"
+#include "io/stream/stream.h"
 
+#include "io/stream/transport.h"
 #include "io/system.h"
-#include "io/transport.h"
 
 enum { DISCARDED_READS_MAX = 4 };
 

@@ -1,5 +1,5 @@
 /* Making and closing listeners. */
-#include "io/listener.h"
+#include "io/net/listener.h"
 
 #include "io/system.h"
 

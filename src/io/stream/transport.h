@@ -2,7 +2,7 @@
 #ifndef COAX_IO_TRANSPORT_H
 #define COAX_IO_TRANSPORT_H
 
-#include "io/stream.h"
+#include "io/stream/stream.h"
 
 /* Reads into the buffer, or with NULL adds to the stream's input. Returns the number of bytes; 0 if
  * it is worth looking again, as when the input has ended; or the cancellation. */

@@ -1,9 +1,9 @@
 /* The bytes that a stream has taken and the kernel has not. Between calls, output that is not empty
  * is either held for the end of the turn or being sent by the back end: it never needs a task. */
-#include "io/stream.h"
+#include "io/stream/stream.h"
 
 #include "backend/direct.h"
-#include "io/transport.h"
+#include "io/stream/transport.h"
 
 static void stop_holding(struct coax__stream_extra *extra) {
     if (!extra->in_held.next) return;

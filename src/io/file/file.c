@@ -1,7 +1,7 @@
 /* Opening, closing and asking about files. All of it goes to the blocking pool: io_uring would only
  * pass most of it to threads of its own. */
 #define _GNU_SOURCE
-#include "io/file.h"
+#include "io/file/file.h"
 
 #include "backend/direct.h"
 

@@ -2,7 +2,7 @@
  * in the back end if that can, or else on the blocking pool. Writes always go to the pool: few file
  * systems can promise that one will not wait. */
 #define _GNU_SOURCE
-#include "io/file.h"
+#include "io/file/file.h"
 
 #include "backend/direct.h"
 

@@ -1,6 +1,6 @@
 /* UDP: each call tries the socket, and waits on a watch only if it must. */
 #define _GNU_SOURCE
-#include "io/socket.h"
+#include "io/net/socket.h"
 #include "io/watch.h"
 
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* Streams over descriptors that the program already has. */
 #define _GNU_SOURCE
-#include "io/file.h"
-#include "io/stream.h"
+#include "io/file/file.h"
+#include "io/stream/stream.h"
 #include "io/system.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* A server's connections: accepting them within the limit, spreading them, and seeing them end. */
-#include "io/server.h"
-#include "io/stream.h"
+#include "io/net/server.h"
+#include "io/stream/stream.h"
 #include "io/system.h"
 #include "runtime/report.h"
 

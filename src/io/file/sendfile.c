@@ -1,9 +1,9 @@
 /* Writes whose bytes come from a file. */
 #define _GNU_SOURCE
-#include "io/write.h"
+#include "io/stream/write.h"
 
 #include "backend/direct.h"
-#include "io/file.h"
+#include "io/file/file.h"
 
 #include <unistd.h>
 

@@ -1,9 +1,9 @@
 /* A file as a stream. It uses the descriptor's own position, which a redirected standard stream
  * shares with stdio and with the shell. */
 #define _GNU_SOURCE
-#include "io/file.h"
+#include "io/file/file.h"
 
-#include "io/stream.h"
+#include "io/stream/stream.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -3,7 +3,7 @@
 #ifndef COAX_IO_WRITE_H
 #define COAX_IO_WRITE_H
 
-#include "io/stream.h"
+#include "io/stream/stream.h"
 
 static inline size_t coax__size_of_parts(const coax_view *parts, size_t count) {
     size_t size = 0;

@@ -1,5 +1,5 @@
 /* A server's life: its signals, its threads, and the program's state on each loop. */
-#include "io/server.h"
+#include "io/net/server.h"
 
 #include "thread/loops.h"
 

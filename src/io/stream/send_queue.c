@@ -1,5 +1,5 @@
 /* coax_send. The queue is the stream's own output, so it needs no task to empty it. */
-#include "io/stream.h"
+#include "io/stream/stream.h"
 
 size_t coax_unsent(const coax_stream *s) {
     if (!s->extra) return 0;

@@ -1,7 +1,7 @@
 /* Only send has a flag against SIGPIPE. For other calls the signal is blocked, and taken if it
  * came, which leaves the program's own handling of it alone. */
-#ifndef COAX_BACKEND_SIGPIPE_H
-#define COAX_BACKEND_SIGPIPE_H
+#ifndef COAX_COMMON_SIGPIPE_H
+#define COAX_COMMON_SIGPIPE_H
 
 #include <signal.h>
 #include <stdbool.h>

@@ -4,7 +4,7 @@
 #ifndef COAX_IO_SERVER_H
 #define COAX_IO_SERVER_H
 
-#include "io/listener.h"
+#include "io/net/listener.h"
 
 #include <stdatomic.h>
 

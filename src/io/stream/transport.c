@@ -1,6 +1,6 @@
 /* Streams over a coax_transport. Each call of the transport runs in a scope of its own, so that a
  * close can cancel it, and then wait until the transport's state is no longer in use. */
-#include "io/transport.h"
+#include "io/stream/transport.h"
 
 enum call { READING, WRITING, FLUSHING, CLOSING, CALL_COUNT };
 

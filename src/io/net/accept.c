@@ -1,6 +1,6 @@
 /* Accepting connections, and riding out the faults that pass. */
-#include "io/listener.h"
-#include "io/stream.h"
+#include "io/net/listener.h"
+#include "io/stream/stream.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Addresses as text, in the forms that coax/net.h lists. */
 #define _GNU_SOURCE
-#include "io/socket.h"
+#include "io/net/socket.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Getting bytes into a stream, and the reads that copy them out. Input is fetched only when a
  * reader asks; a back end that receives in the background is told to stop when the reader falls
  * behind. */
-#include "io/stream.h"
+#include "io/stream/stream.h"
 
-#include "io/transport.h"
+#include "io/stream/transport.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Making sockets, and asking them about themselves. */
-#include "io/socket.h"
+#include "io/net/socket.h"
 
-#include "io/stream.h"
+#include "io/stream/stream.h"
 #include "io/system.h"
 
 int coax__set_socket_option(int descriptor, int level, int name, int value) {

@@ -1,6 +1,6 @@
 /* Writes that may have to wait. Their bytes go from the source straight to the kernel. When that is
  * full, one piece is left to the back end, whose completion says that there is room again. */
-#include "io/write.h"
+#include "io/stream/write.h"
 
 #include "backend/direct.h"
 

@@ -1,5 +1,5 @@
 /* coax_copy. */
-#include "io/stream.h"
+#include "io/stream/stream.h"
 
 /* Returns -ENODATA at the end of the input, or another error. */
 static co_async int copy_all(coax_stream *to, coax_stream *from, int64_t *total) {
