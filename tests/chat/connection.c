@@ -2,8 +2,10 @@
  * keep their order, silence ends the connection, and a reset at any byte leaves nothing behind. */
 #include "check.h"
 
+#include "common/lines.h"
 #include "common/system.h"
 #include "server/connection.h"
+#include "server/roster.h"
 
 #include <coax/testing.h>
 #include <errno.h>
@@ -48,7 +50,7 @@ static co_async int scenario(void *data) {
         result = co_await check_replies(client);
     }
     CHECK_EQ(faults->reset_after ? -ECONNRESET : 0, result);
-    CHECK(LIST_EMPTY(&worker.connections));
+    co_for (struct connection *left, all_connections(&worker)) CHECK(!left);
     CHECK_EQ(0, server.connections);
     return 0;
 }

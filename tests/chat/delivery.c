@@ -3,10 +3,12 @@
  * sends. Each message must then be stored once and in order, and come again until it was acked. */
 #include "check.h"
 
+#include "common/lines.h"
 #include "common/system.h"
 #include "server/connection.h"
 #include "server/feed.h"
 #include "server/journal.h"
+#include "server/roster.h"
 #include "store/schema.h"
 
 #include <coax/testing.h>
@@ -96,7 +98,7 @@ static co_async int visit(struct user *user, int count, coax_faults faults, coax
         co_spawn serve(peer, sweep);
         result = co_await talk(client, user, count);
     }
-    CHECK(LIST_EMPTY(&worker.connections));
+    co_for (struct connection *left, all_connections(&worker)) CHECK(!left);
     CHECK_EQ(0, server.connections);
     CHECK(co_await check_log(user) >= user->stored);
     return result;

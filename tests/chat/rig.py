@@ -144,6 +144,11 @@ class Server:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(status.split(figure + ":")[1].split()[0]) * 1024
 
+    def forget_peak_memory(self):
+        """Returns the new peak, which is the present size."""
+        Path(f"/proc/{self.process.pid}/clear_refs").write_text("5")
+        return self.memory("VmHWM")
+
     def end(self, number):
         self.process.send_signal(number)
         try:

@@ -57,6 +57,31 @@ class Memory(rig.Case):
         for client in clients:
             client.ok("ping")
 
+    def test_a_burst_to_stalled_readers(self):
+        """Each would hold 120 KB, and all of them nearly twice the bound."""
+        server = self.start()
+        poster, account = self.user(), next(self.accounts)
+        devices = [self.user(account, source=HOARDER, narrow=True) for _ in range(900)]
+        devices[-1].ok("sync")
+        before = server.forget_peak_memory()
+        poster.send_all(account.name, ["x" * 60000] * 3)
+        poll = select.poll()
+        for device in devices:
+            poll.register(device.socket, select.POLLRDHUP)
+        rig.wait_until(lambda: len(poll.poll(0)) >= 300)
+        self.assertLess(server.memory("VmHWM") - before, HELD_MAX + (16 << 20))
+
+    def test_a_large_post_to_a_large_room_is_not_held_for_all_at_once(self):
+        server = self.start()
+        members = [self.user() for _ in range(600)]
+        self.database.sql("INSERT INTO chat_members VALUES " +
+                          ",".join(f"('hall', '{member.name}', 0)" for member in members))
+        before = server.forget_peak_memory()
+        members[0].ok("post", room="hall", text="x" * 30000)
+        for member in members:
+            self.assertEqual(["x" * 30000], member.texts(1))
+        self.assertLess(server.memory("VmHWM") - before, 600 * 30000 / 3)
+
     def test_stalled_readers(self):
         server = self.start()
         slow, idle = self.user(narrow=True), self.user(source=HOARDER)

@@ -255,8 +255,7 @@ class Secrets(rig.Case):
 
     def test_an_unknown_name_costs_a_hash_too(self):
         server = self.start()
-        Path(f"/proc/{server.process.pid}/clear_refs").write_text("5")  # forgets the peak
-        before = server.memory("VmHWM")
+        before = server.forget_peak_memory()
         client = self.connect(source="127.0.0.5")
         self.assertEqual("wrong name or password", client.error("login", name="?", password="x"))
         self.assertGreater(server.memory("VmHWM") - before, 48 << 20)

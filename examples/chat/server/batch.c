@@ -69,8 +69,7 @@ co_async int batch_commit(struct batch batch) {
         if (write->result != ACCEPTED) continue;
         if (write->entry) changes->entries[changes->entry_count++] = write->entry;
         if (write->ack)
-            changes->acks[changes->ack_count++] =
-                (struct ack){write->connection->login.name, write->ack};
+            changes->acks[changes->ack_count++] = (struct ack){write->connection->name, write->ack};
     }
     if (!changes->entry_count && !changes->ack_count) return 0;
 

@@ -7,75 +7,21 @@
 #include "server/journal.h"
 #include "server/operations.h"
 #include "server/origins.h"
+#include "server/output.h"
+#include "server/roster.h"
 #include "server/sessions.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 #define LINGER COAX_SECOND
-#define STALL (100 * COAX_MILLISECOND)
 
 enum {
-    SEND_QUEUE_MAX = 128 * 1024,
     IN_PROGRESS_MAX = 128,
     BYTES_IN_PROGRESS_MAX = 128 * 1024,
     /* The heartbeats that may pass without a request. */
     SILENCE_MAX = 5,
     SILENCE_BEFORE_LOGIN_MAX = 2,
 };
-
-static bool enqueue(struct connection *connection, struct line line) {
-    return coax_unsent(connection->peer) + line.size <= SEND_QUEUE_MAX &&
-           coax_send(connection->peer, line.data, line.size) == 0;
-}
-
-static bool has_long_queue(const struct connection *connection) {
-    return coax_unsent(connection->peer) > UNCOUNTED_SIZE_MAX;
-}
-
-/* A queue that stays long counts double, as its buffers keep what has been sent. */
-static co_async void watch_queue(struct connection *connection) {
-    struct hold hold = {.connection = connection};
-    co_defer hold_release(&hold);
-    while (co_await coax_sleep(STALL) == 0 && has_long_queue(connection))
-        hold_raise(&hold, 2 * coax_unsent(connection->peer));
-    connection->is_queue_watched = false;
-}
-
-static void watch_queue_if_long(struct connection *connection) {
-    if (connection->is_queue_watched || !has_long_queue(connection)) return;
-    connection->is_queue_watched = true;
-    coax_start(connection->scope, co_task(watch_queue(connection)));
-}
-
-bool try_queue(struct connection *connection, struct line line) {
-    bool is_queued = enqueue(connection, line);
-    watch_queue_if_long(connection);
-    return is_queued;
-}
-
-co_async int write_line(struct connection *connection, json_t *object) {
-    struct line line = line_of(object);
-    co_defer free(line.data);
-    if (try_queue(connection, line)) return 0;
-    struct hold hold = {.connection = connection};
-    co_defer hold_release(&hold);
-    hold_raise(&hold, line.size + BYTES_IN_PROGRESS_MAX); /* replies or a page wait behind it */
-    int error = co_await coax_write(connection->peer, line.data, line.size);
-    if (error) coax_cancel(connection->scope);
-    else watch_queue_if_long(connection);
-    return error;
-}
-
-void notify(struct connection *connection, const char *event, const char *reason) {
-    struct line line = line_of(json_pack("{s:s, s:s*}", "event", event, "reason", reason));
-    enqueue(connection, line);
-    free(line.data);
-}
-
-co_async int await_change(struct connection *connection) {
-    return co_await coax_condition_wait(&connection->changed, NULL);
-}
 
 void ping_if_silent(struct connection *connection) {
     has_rights(connection); /* tells it if its token has expired */
@@ -115,7 +61,7 @@ static co_async void answer(struct request request, const struct operation *oper
     struct connection *connection = request.connection;
     co_await await_turn(connection, &connection->begun, turn);
     connection->begun++;
-    coax_condition_broadcast(&connection->changed);
+    announce_change(connection);
     int result = coax_cancelled();
     if (!result && operation) result = co_await perform(operation, &request);
     json_t *reply = request_finish(&request, result);
@@ -125,7 +71,7 @@ static co_async void answer(struct request request, const struct operation *oper
     co_await write_line(connection, reply);
     connection->answered++;
     connection->bytes_in_progress -= size;
-    coax_condition_broadcast(&connection->changed);
+    announce_change(connection);
     start_catching_up(connection); /* only now, so that the reply to a login comes first */
     end_if_drained(connection);
 }
@@ -170,39 +116,39 @@ static co_async int read_burst(struct connection *connection) {
         struct frame frame;
     } now = {.hold.connection = connection};
     co_defer hold_release(&now.hold);
-    for (;;) {
+    while (co_try co_await skip_blanks(connection->peer)) {
         co_try co_await read_frame(&now.hold, &now.frame);
         if (!now.frame.is_blank) co_try co_await start_request(connection, &now.frame);
         if (now.frame.is_past_limit) return -EMSGSIZE;
         if (!now.frame.is_followed) hold_release(&now.hold);
         if (now.frame.fault) co_try co_await skip_debris(connection->peer);
-        if (!now.frame.is_followed) return 0;
-        co_try co_await await_frame(connection->peer);
+        if (!now.frame.is_followed) break;
     }
+    return 0;
 }
 
-static co_async int read_requests(struct connection *connection) {
-    while (co_try co_await await_frame(connection->peer)) co_try co_await read_burst(connection);
-
-    /* The peer has finished sending, but may still be reading what is due to it. */
+/* The peer has finished sending, but may still be reading what is due to it. */
+static co_async int send_what_is_due(struct connection *connection) {
     co_try co_await await_answers(connection, 0);
     if (connection->is_logged_in) co_try co_await journal_sync(connection);
     return co_await await_caught_up(connection);
 }
 
-/* Returns why it ended. */
+/* Returns why it ended. An idle connection waits here, under as few frames as can be. */
 static co_async int converse(struct connection *connection) {
     int result;
     co_scope {
         connection->scope = co_this_scope;
-        LIST_INSERT_HEAD(&connection->worker->connections, connection, in_worker);
+        roster_add(connection);
         expect_a_request(connection);
         end_if_drained(connection);
-        result = co_await read_requests(connection);
+        for (coax_view input; (result = co_await coax_peek(connection->peer, &input, 1)) > 0;)
+            if ((result = co_await read_burst(connection)) < 0) break;
+        if (result == 0) result = co_await send_what_is_due(connection);
 
         co_shield { co_await await_answers(connection, 0); }
         session_end(connection);
-        LIST_REMOVE(connection, in_worker);
+        roster_remove(connection);
         coax_cancel(co_this_scope);
     }
     return result;

@@ -1,7 +1,7 @@
 #include "server/delivery.h"
 
 #include "common/system.h"
-#include "server/connection.h"
+#include "server/output.h"
 #include "server/sessions.h"
 #include "store/pages.h"
 #include "store/rooms.h"
@@ -17,11 +17,11 @@ json_t *message_event(const struct entry *entry) {
                      entry->body.size);
 }
 
-void deliver(struct connection *connection, int64_t seq, struct line event) {
-    if (seq <= connection->delivered || !has_rights(connection)) return;
+void deliver(struct connection *connection, int64_t seq, const struct line *event) {
+    if (seq <= connection->delivered) return;
     if (connection->is_behind) {
         connection->has_missed = true;
-    } else if (try_queue(connection, event)) {
+    } else if (event && try_queue(connection, *event)) {
         connection->delivered = seq;
     } else {
         connection->is_behind = true;
@@ -35,7 +35,7 @@ static co_async int write_page(struct connection *connection, const coax_sql_res
         co_try co_await write_line(connection, message_event(&entry));
         connection->delivered = entry.seq;
     }
-    coax_condition_broadcast(&connection->changed);
+    announce_change(connection);
     return 0;
 }
 
@@ -45,13 +45,13 @@ static co_async int write_backlog(struct connection *connection) {
     int64_t after = connection->delivered, before = connection->worker->feed.seq + 1;
     if (before - after <= 1) return 0;
     coax_sql_result rooms;
-    co_try co_await store_rooms_of(db, &rooms, connection->login.name);
+    co_try co_await store_rooms_of(db, &rooms, connection->name);
     co_defer coax_sql_result_free(&rooms);
 
     size_t count = rooms.count + 1;
     struct source *sources = allocate(count * sizeof *sources);
     co_defer free(sources);
-    sources[0] = (struct source){ENTRY_DIRECT, connection->login.name, NULL, after, before};
+    sources[0] = (struct source){ENTRY_DIRECT, connection->name, NULL, after, before};
     for (size_t i = 0; i < rooms.count; i++) {
         int64_t since = coax_sql_int(rooms.rows[i], 1);
         sources[i + 1] = (struct source){ENTRY_POST, coax_sql_text(rooms.rows[i], 0), NULL,
@@ -78,7 +78,7 @@ static co_async void catch_up(struct connection *connection) {
         }
     }
     connection->is_catching_up = false;
-    coax_condition_broadcast(&connection->changed);
+    announce_change(connection);
 }
 
 void start_catching_up(struct connection *connection) {

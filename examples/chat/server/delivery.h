@@ -14,8 +14,9 @@
 /* What a client sees of a message. */
 json_t *message_event(const struct entry *entry);
 
-/* For the feed. Never waits. */
-void deliver(struct connection *connection, int64_t seq, struct line event);
+/* For the feed. Never waits. Without a line, the connection falls behind as if its queue were full.
+ * The caller has seen that it has_rights. */
+void deliver(struct connection *connection, int64_t seq, const struct line *event);
 
 /* Does nothing unless the connection is behind and nobody sees to that. */
 void start_catching_up(struct connection *connection);

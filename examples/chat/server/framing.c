@@ -148,17 +148,21 @@ static size_t count_debris(coax_view bytes) {
     return count;
 }
 
-/* Returns 1 at a byte that is not to be skipped, 0 at the end of the stream, or an error. */
-static co_async int skip(coax_stream *peer, size_t (*count_skipped)(coax_view)) {
+co_async int skip_blanks(coax_stream *peer) {
     coax_view bytes;
-    while (co_try co_await coax_peek(peer, &bytes, 1)) {
-        size_t count = count_skipped(bytes);
+    if (!co_try co_await coax_peek(peer, &bytes, 1)) return 0;
+    size_t count = count_blanks(bytes);
+    coax_consume(peer, count);
+    co_try co_await pace(count);
+    return count < bytes.size;
+}
+
+co_async int skip_debris(coax_stream *peer) {
+    for (coax_view bytes; co_try co_await coax_peek(peer, &bytes, 1);) {
+        size_t count = count_debris(bytes);
         coax_consume(peer, count);
-        if (count < bytes.size && count < BULK_SIZE) return 1;
         co_try co_await pace(count);
+        if (count < bytes.size) break;
     }
     return 0;
 }
-
-co_async int await_frame(coax_stream *peer) { return co_await skip(peer, count_blanks); }
-co_async int skip_debris(coax_stream *peer) { return co_await skip(peer, count_debris); }

@@ -16,15 +16,15 @@ struct frame {
     bool is_followed; /* by the beginning of another, in the same buffer */
 };
 
-/* Skips white space and byte-order marks. An idle connection waits here.
- * Returns: 1 where something else begins; 0 at the end of the stream; or an error. */
-co_async int await_frame(coax_stream *peer);
+/* Skips the white space and byte-order marks that have come.
+ * Returns: 1 if something else has come behind them; 0 if not; or the stream's error. */
+co_async int skip_blanks(coax_stream *peer);
 
-/* Reads what await_frame has found, raising the hold to its size. An evicted connection still gets
+/* Reads what skip_blanks has found, raising the hold to its size. An evicted connection still gets
  * a frame, to be answered. Returns 0 or the stream's error. */
 co_async int read_frame(struct hold *hold, struct frame *out);
 
-/* For after a fault: skips to the next line or opening brace. Returns as await_frame. */
+/* For after a fault: skips to the next line or opening brace. Returns as read_frame. */
 co_async int skip_debris(coax_stream *peer);
 
 #endif

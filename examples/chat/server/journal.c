@@ -49,7 +49,7 @@ co_async int journal_append(struct connection *connection, struct entry entry) {
                  (uint64_t)worker->server->id + worker->loop->index, worker->journal.keys_made++);
         entry.key = key;
     }
-    entry.sender = connection->login.name;
+    entry.sender = connection->name;
     int result = co_await submit(&(struct write){.connection = connection, .entry = &entry});
     return result == ACCEPTED && !entry.seq ? co_await judge_repeat(worker->db, &entry) : result;
 }

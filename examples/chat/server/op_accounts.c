@@ -76,19 +76,19 @@ co_async int op_resume(struct request *request) {
     session_end(request->connection);
     co_try get_text(request, "token", PASSWORD_SIZE_MAX, &token);
     co_try co_await begin_session(request, token);
-    reply_with(request, "name", json_string(request->connection->login.name));
+    reply_with(request, "name", json_string(request->connection->name));
     return 0;
 }
 
 /* Through the log, it reaches the token's connections on every server. If that fails, the token may
  * still be good, so the session stays and the client can ask again. */
 co_async int op_logout(struct request *request) {
-    const struct login *login = &request->connection->login;
+    struct connection *connection = request->connection;
     struct entry logout = {.kind = ENTRY_LOGOUT,
-                           .target = login->name,
-                           .body = {(const char *)&login->token, sizeof login->token}};
-    co_try accept_verdict(request, co_await journal_append(request->connection, logout));
-    session_end(request->connection);
+                           .target = connection->name,
+                           .body = {(const char *)&connection->token, sizeof connection->token}};
+    co_try accept_verdict(request, co_await journal_append(connection, logout));
+    session_end(connection);
     return 0;
 }
 

@@ -11,7 +11,7 @@ enum { DEFAULT_LIMIT = 50 };
 
 /* Returns how many there are. */
 static co_async int choose_sources(struct request *request, struct source out[2], int64_t before) {
-    const char *name = request->connection->login.name, *room, *other = NULL;
+    const char *name = request->connection->name, *room, *other = NULL;
     if (has_member(request, "room")) {
         if (has_member(request, "with"))
             return refuse(request, "give \"room\" or \"with\", not both");

@@ -1,5 +1,4 @@
 /* Sending, posting, acknowledging, and waiting for what is due. */
-#include "server/connection.h"
 #include "server/delivery.h"
 #include "server/journal.h"
 #include "server/operations.h"

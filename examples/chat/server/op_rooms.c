@@ -5,7 +5,7 @@
 
 co_async int op_join(struct request *request) {
     coax_sql *db = request->connection->worker->db;
-    const char *name = request->connection->login.name, *room;
+    const char *name = request->connection->name, *room;
     co_try get_name(request, "room", NAME_SIZE_MAX, &room);
     if (co_try co_await store_is_member(db, room, name)) return 0;
 
@@ -22,6 +22,5 @@ co_async int op_join(struct request *request) {
 co_async int op_leave(struct request *request) {
     const char *room;
     co_try get_name(request, "room", NAME_SIZE_MAX, &room);
-    return co_await store_leave(request->connection->worker->db, room,
-                                request->connection->login.name);
+    return co_await store_leave(request->connection->worker->db, room, request->connection->name);
 }

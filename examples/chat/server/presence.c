@@ -1,6 +1,7 @@
 #include "server/presence.h"
 
 #include "common/system.h"
+#include "server/roster.h"
 #include "server/sessions.h"
 #include "store/nodes.h"
 
@@ -37,10 +38,8 @@ static co_async int renew_lease(struct worker *worker) {
     if (co_try co_await store_renew_node(worker->db, node_of(worker), expires)) return 0;
 
     /* The node is new, or was away so long that it has been swept up. */
-    struct connection *connection;
-    LIST_FOREACH(connection, &worker->connections, in_worker) {
-        if (connection->is_logged_in) presence_note_change(worker, connection->login.name);
-    }
+    co_for (struct connection *connection, all_connections(worker))
+        if (connection->is_logged_in) presence_note_change(worker, connection->name);
     return co_await store_add_node(worker->db, node_of(worker), expires);
 }
 

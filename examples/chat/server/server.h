@@ -50,8 +50,7 @@ struct worker {
     struct server *server;
     coax_server_loop *loop;
     coax_sql *db;
-    struct connections connections;
-    struct connections roster[ROSTER_BUCKETS]; /* those that are logged in, by name */
+    struct connections roster[1 + ROSTER_BUCKETS]; /* see roster.h */
     coax_semaphore hashing_turns[ORIGIN_GROUPS];
     bool is_draining;
 
@@ -81,25 +80,39 @@ struct worker {
     coax_event has_news; /* for the other servers */
 };
 
-/* A local variable of the connection's own coroutine. The worker's lists only run through it. */
+/* A local variable of the connection's own coroutine. The roster only runs through it. */
 struct connection {
     struct worker *worker;
     coax_stream *peer;
     coax_scope *scope; /* of all its tasks */
-    LIST_ENTRY(connection) in_worker, in_roster;
+    LIST_ENTRY(connection) in_roster;
     uint64_t origin;
 
-    struct login login; /* if is_logged_in */
-    int64_t delivered;  /* each of the user's messages up to this seq has been written or acked */
+    /* If is_logged_in */
+    int64_t delivered; /* each of the user's messages up to this seq has been written or acked */
+    int64_t expires;
+    struct token_hash token;
+    char name[NAME_SIZE_MAX + 1];
 
-    coax_condition changed;            /* in any of the following */
+    bool is_logged_in : 1;                  /* but ask has_rights, which also looks at the clock */
+    bool is_behind : 1, is_catching_up : 1; /* see delivery.h */
+    bool has_missed : 1;
+    bool has_spoken : 1; /* since the last heartbeat */
+    bool is_queue_watched : 1, is_evicted : 1;
     uint16_t started, begun, answered; /* counts of requests, which wrap */
     uint32_t bytes_in_progress;        /* of those started and not answered */
-    bool is_logged_in;                 /* but ask has_rights, which also looks at the clock */
-    bool is_behind, is_catching_up;    /* see delivery.h */
-    bool has_missed;
-    bool has_spoken; /* since the last heartbeat */
-    bool is_queue_watched, is_evicted;
+    coax_waitlist changed;             /* see await_change */
 };
+
+_Static_assert(sizeof(struct connection) <= 192, "an idle user would take a larger block");
+
+/* A connection's tasks wait for each other in one place, and look again at whatever they need. */
+static inline co_async int await_change(struct connection *connection) {
+    return co_await coax_wait(&connection->changed, NULL);
+}
+
+static inline void announce_change(struct connection *connection) {
+    coax_wake_all(&connection->changed, 0);
+}
 
 #endif

@@ -1,4 +1,4 @@
-/* Being logged in, and finding a user's connections on this loop. */
+/* Being logged in. */
 #ifndef CHAT_SESSIONS_H
 #define CHAT_SESSIONS_H
 
@@ -16,9 +16,6 @@ void session_revoke(struct connection *connection, const char *reason);
 
 /* Whether the connection is logged in. Revokes a session that has expired. */
 bool has_rights(struct connection *connection);
-
-/* The user's connections. The loop's body may end the given one's session, but may not await. */
-co_generator struct connection *connections_of(struct worker *worker, const char *name);
 
 bool is_online_here(struct worker *worker, const char *name);
 

@@ -6,6 +6,7 @@
 #include "server/hints.h"
 #include "server/journal.h"
 #include "server/presence.h"
+#include "server/roster.h"
 #include "store/nodes.h"
 #include "store/schema.h"
 
@@ -19,9 +20,9 @@
 
 static co_async int beat(struct worker *worker) {
     coax_ticker ticker = {.period_ns = worker->server->options.heartbeat_seconds * COAX_SECOND};
-    for (struct connection *connection;;) {
+    for (;;) {
         co_try co_await coax_tick(&ticker);
-        LIST_FOREACH(connection, &worker->connections, in_worker) ping_if_silent(connection);
+        co_for (struct connection *connection, all_connections(worker)) ping_if_silent(connection);
     }
 }
 
@@ -29,8 +30,7 @@ static co_async int drain_when_stopping(struct worker *worker) {
     co_try co_await coax_event_wait(&worker->loop->stopping);
     co_try co_await coax_sleep(LAST_CALL); /* for requests that are on their way */
     worker->is_draining = true;
-    struct connection *connection;
-    LIST_FOREACH(connection, &worker->connections, in_worker) end_if_drained(connection);
+    co_for (struct connection *connection, all_connections(worker)) end_if_drained(connection);
     return 0;
 }
 

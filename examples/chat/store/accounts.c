@@ -41,16 +41,14 @@ co_async int store_new_token(coax_sql *db, struct token *out, const char *name, 
                                    coax_sql_bytes(&hash, sizeof hash), name, expires);
 }
 
-co_async int store_find_login(coax_sql *db, struct token_hash token, struct login *out,
-                              int64_t *acked) {
+co_async int store_find_login(coax_sql *db, struct login *out, struct token_hash token) {
     coax_sql_result found;
     co_try co_await coax_sql_query(db, &found, FIND_LOGIN_SQL, coax_sql_bytes(&token, sizeof token),
                                    wall_clock());
     if (found.count) {
-        out->token = token;
         snprintf(out->name, sizeof out->name, "%s", coax_sql_text(found.rows[0], 0));
         out->expires = coax_sql_int(found.rows[0], 1);
-        *acked = coax_sql_int(found.rows[0], 2);
+        out->acked = coax_sql_int(found.rows[0], 2);
     }
     return had_rows(&found);
 }

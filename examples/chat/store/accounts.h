@@ -29,8 +29,8 @@ struct token_hash make_token(struct token *out);
 
 /* What a token stands for. */
 struct login {
-    struct token_hash token;
     int64_t expires;
+    int64_t acked; /* the last seq that the user has acknowledged */
     char name[NAME_SIZE_MAX + 1];
 };
 
@@ -41,9 +41,7 @@ struct login {
 
 co_async int store_new_token(coax_sql *db, struct token *out, const char *name, int64_t expires);
 
-/* Also gives the last seq that the user has acknowledged. */
-co_async int store_find_login(coax_sql *db, struct token_hash token, struct login *out,
-                              int64_t *acked);
+co_async int store_find_login(coax_sql *db, struct login *out, struct token_hash token);
 
 co_async int store_remove_token(coax_sql *db, coax_view token_hash);
 
