@@ -7,8 +7,8 @@
 /* The owner's context, or NULL. It is written once, so only a misuse can race with a plain read. */
 typedef const coax__context *coax__owner;
 
-/* Makes the calling thread the owner if there is none. If another is, aborts with a message that
- * begins with `what`. */
-void coax__check_owner(coax__owner *owner, const char *what);
+/* For a thread that is not the owner: makes it that if there is none, and otherwise aborts with a
+ * message that begins with `what`. */
+COAX__COLD void coax__adopt(coax__owner *owner, const char *what);
 
 #endif

@@ -110,12 +110,11 @@ typedef struct coax__channel {
     size_t item_size;
     coax__owner owner; /* a shared channel has none, so the inline paths pass it on */
     const struct coax__sharing *shared;
-    uint32_t random;
     _Bool closed;
     coax__line senders, receivers;
     coax__link close_cases;
-    coax__link boxes;              /* of sends that have not begun */
-    struct coax__selection *woken; /* to be told when a shared channel is unlocked */
+    coax__link boxes;            /* of sends that have not begun */
+    struct coax__message *woken; /* to be told when a shared channel is unlocked */
     char items[];
 } coax__channel;
 

@@ -24,7 +24,7 @@ typedef struct coax_event {
  * Cancel:  safe. */
 #ifndef __cplusplus
 static __inline__ co_async int coax_event_wait(coax_event *event) {
-    if (COAX__UNLIKELY(event->owner != coax__cx)) coax__check_owner(&event->owner, "an event");
+    if (COAX__UNLIKELY(event->owner != coax__cx)) coax__adopt(&event->owner, "an event");
     if (event->is_set) return co_await coax_checkpoint();
     return co_await coax_wait(&event->waiters, COAX__FOR_EVENT);
 }

@@ -10,7 +10,7 @@ int coax__send_blocking(coax__channel *channel, const void *item, size_t size) {
     int result =
         channel->shared ? channel->shared->put_soon(channel, item) : coax__try_put(channel, item);
     if (result != -EAGAIN) return result;
-    if (!channel->shared) return -EDEADLK;
+    if (!coax__is_shared(channel)) return -EDEADLK;
     void *content = (void *)item;
     if (size <= sizeof content) __builtin_memcpy(&content, item, size);
     co_try coax_run(co_task(result = coax__put(channel, content)));
@@ -22,7 +22,7 @@ int coax__receive_blocking(coax__channel *channel, void *out) {
     int result =
         channel->shared ? channel->shared->get_soon(channel, out) : coax__try_get(channel, out);
     if (result != -EAGAIN) return result;
-    if (!channel->shared) return -EDEADLK;
+    if (!coax__is_shared(channel)) return -EDEADLK;
     co_try coax_run(co_task(result = coax__get(channel, out)));
     return result;
 }

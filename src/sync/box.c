@@ -20,17 +20,17 @@ static size_t box_size(const coax__channel *channel) {
 }
 
 static void enter_boxes(coax__channel *channel) {
-    if (channel->shared) channel->shared->lock_boxes(channel);
+    if (coax__is_shared(channel)) channel->shared->lock_boxes(channel);
     else coax__check_channel(channel);
 }
 
 static void leave_boxes(coax__channel *channel) {
-    if (channel->shared) channel->shared->unlock_boxes(channel);
+    if (coax__is_shared(channel)) channel->shared->unlock_boxes(channel);
 }
 
 void *coax__box_item(coax__channel *channel, const void *item) {
     size_t size = box_size(channel);
-    struct box *box = channel->shared
+    struct box *box = coax__is_shared(channel)
                           ? coax__allocate(size, _Alignof(struct box))
                           : coax__take(&coax__this_loop()->cx, size, _Alignof(struct box));
     __builtin_memcpy(box->item, item, channel->item_size);
@@ -43,7 +43,7 @@ void *coax__box_item(coax__channel *channel, const void *item) {
 co_async int coax__put_box(coax__channel *channel, void *content) {
     struct box *box = content;
     size_t size = box_size(channel);
-    bool is_shared = channel->shared;
+    bool is_shared = coax__is_shared(channel);
     enter_boxes(channel);
     coax__list_remove(&box->link);
     leave_boxes(channel);

@@ -42,7 +42,8 @@ COAX__INLINE int try_put(coax__channel *channel, const void *item) {
 }
 
 COAX__INLINE int put_before_waiting(coax__channel *channel, void *content, coax__context *cx) {
-    if (channel->shared) return channel->shared->put_soon(channel, item_in(channel, &content));
+    if (coax__is_shared(channel))
+        return channel->shared->put_soon(channel, item_in(channel, &content));
     if (!coax__is_own(channel, cx)) coax__check_channel(channel);
     return try_put(channel, item_in(channel, &content));
 }
@@ -63,35 +64,30 @@ COAX__INLINE int try_get(coax__channel *channel, void *out) {
 }
 
 COAX__INLINE int get_before_waiting(coax__channel *channel, void *out, coax__context *cx) {
-    if (channel->shared) return channel->shared->get_soon(channel, out);
+    if (coax__is_shared(channel)) return channel->shared->get_soon(channel, out);
     if (!coax__is_own(channel, cx)) coax__check_channel(channel);
     return try_get(channel, out);
 }
 
 int coax__try_put(coax__channel *channel, const void *item) {
-    if (channel->shared) return channel->shared->try_put(channel, item);
+    if (coax__is_shared(channel)) return channel->shared->try_put(channel, item);
     coax__check_channel(channel);
     return try_put(channel, item);
 }
 
 int coax__try_get(coax__channel *channel, void *out) {
-    if (channel->shared) return channel->shared->try_get(channel, out);
+    if (coax__is_shared(channel)) return channel->shared->try_get(channel, out);
     coax__check_channel(channel);
     return try_get(channel, out);
 }
 
 static co_async int coax__wait_as_case(coax_case *only) {
     for (;;) {
-        int result = co_await coax__wait_for_cases(only, 1, 0);
+        int result = co_await coax__wait_for_cases(only, 1, 0, coax__is_shared(only->channel));
         if (result != -EAGAIN) return result;
         result = coax__try_case(only);
         if (result != -EAGAIN) return co_await coax__conclude(result);
     }
-}
-
-int coax__try_case(const coax_case *which) {
-    if (which->kind == COAX__SEND_CASE) return coax__try_put(which->channel, which->u.item);
-    return coax__try_get(which->channel, which->u.out);
 }
 
 /* A task that finds cases in line waits as a case too, which keeps the order of arrival. */
@@ -109,7 +105,7 @@ co_async int coax__put(coax__channel *channel, void *content) {
     if (coax__cx->scope->status) return co_await coax_checkpoint();
     int result = put_before_waiting(channel, content, coax__cx);
     if (result != -EAGAIN) return co_await coax__conclude(result);
-    if (channel->shared || coax__has_entries(&channel->senders.cases))
+    if (coax__is_shared(channel) || coax__has_entries(&channel->senders.cases))
         return co_await coax__put_as_case(channel, content);
     return co_await coax_wait(&coax__join_senders(channel)->tasks, content);
 }
@@ -118,7 +114,7 @@ co_async int coax__get(coax__channel *channel, void *out) {
     if (coax__cx->scope->status) return co_await coax_checkpoint();
     int result = get_before_waiting(channel, out, coax__cx);
     if (result != -EAGAIN) return co_await coax__conclude(result);
-    if (channel->shared || coax__has_entries(&channel->receivers.cases))
+    if (coax__is_shared(channel) || coax__has_entries(&channel->receivers.cases))
         return co_await coax__get_as_case(channel, out);
     return co_await coax_wait(&coax__join_receivers(channel)->tasks, out);
 }

@@ -13,9 +13,12 @@
 #ifndef COAX_SYNC_CHANNEL_H
 #define COAX_SYNC_CHANNEL_H
 
+#include "sync/owner.h"
+
 #include <coax/select.h>
 #include <coax/task.h>
 
+#include <errno.h>
 #include <stdbool.h>
 
 /* What a shared channel does in its own way. A table, so that other programs link no threads. */
@@ -24,15 +27,16 @@ struct coax__sharing {
     void (*lock)(coax__channel *channel);
     void (*unlock)(coax__channel *channel);
 
-    /* As coax__probe_case, or -EBUSY if telling takes the lock. */
-    int (*peek)(const coax_case *which);
-
+    int (*state_of_case)(const coax_case *which);
     int (*try_put)(coax__channel *channel, const void *item);
     int (*try_get)(coax__channel *channel, void *out);
 
     /* For a caller that will wait after -EAGAIN. They may spin a little, and give up too early. */
     int (*put_soon)(coax__channel *channel, const void *item);
     int (*get_soon)(coax__channel *channel, void *out);
+
+    /* Spins a little, and returns whether one of the cases became ready. */
+    bool (*watch_cases)(const coax_case *cases, size_t count);
 
     void (*lock_boxes)(coax__channel *channel);
     void (*unlock_boxes)(coax__channel *channel);
@@ -43,18 +47,18 @@ static inline void coax__check_channel(coax__channel *channel) {
     coax__check_owner(&channel->owner, "a channel");
 }
 
+static inline bool coax__is_shared(const coax__channel *channel) {
+    return COAX__HAS_THREADS && channel->shared;
+}
+
 /* These enclose each look at a channel of either kind. */
 static inline void coax__enter_channel(coax__channel *channel) {
-    if (channel->shared) channel->shared->lock(channel);
+    if (coax__is_shared(channel)) channel->shared->lock(channel);
     else coax__check_channel(channel);
 }
 
 static inline void coax__leave_channel(coax__channel *channel) {
-    if (channel->shared) channel->shared->unlock(channel);
-}
-
-static inline bool coax__is_shared_case(const coax_case *which) {
-    return which->channel && which->channel->shared;
+    if (coax__is_shared(channel)) channel->shared->unlock(channel);
 }
 
 /* Common sizes take no call. */
@@ -69,22 +73,45 @@ COAX__INLINE void coax__copy_item(const coax__channel *channel, void *to, const 
 size_t coax__size_with_items(size_t header_size, size_t item_size, size_t capacity);
 void coax__init_channel(coax__channel *channel, size_t item_size, size_t capacity);
 
-/* Whether a case that has a channel can be carried out now: 0, -EAGAIN, or -EPIPE for never. */
-int coax__probe_case(const coax_case *which);
+/* Whether the list has a case that still waits, other than those of `own`. */
+bool coax__has_live_case(coax__link *cases, const struct coax__selection *own);
+
+static inline bool coax__has_partner(coax__line *line, const struct coax__selection *own) {
+    return coax_has_waiters(&line->tasks) ||
+           (coax__has_entries(&line->cases) && coax__has_live_case(&line->cases, own));
+}
+
+/* Whether a case can be carried out now: 0, -EAGAIN, or -EPIPE for never. Its channel is entered.
+ */
+COAX__INLINE int coax__state_of_case(const coax_case *which, const struct coax__selection *own) {
+    coax__channel *channel = which->channel;
+    if (which->kind == COAX__RECEIVE_CASE) {
+        if (channel->count || coax__has_partner(&channel->senders, own)) return 0;
+        return channel->closed ? -EPIPE : -EAGAIN;
+    }
+    if (which->kind == COAX__CLOSE_CASE) return channel->closed && !channel->count ? 0 : -EAGAIN;
+    if (channel->closed) return -EPIPE;
+    return channel->count < channel->capacity || coax__has_partner(&channel->receivers, own)
+               ? 0
+               : -EAGAIN;
+}
 
 /* Carries out a send or a receive case, with the same results. */
-int coax__try_case(const coax_case *which);
+static inline int coax__try_case(const coax_case *which) {
+    if (which->kind == COAX__SEND_CASE) return coax__try_put(which->channel, which->u.item);
+    return coax__try_get(which->channel, which->u.out);
+}
 
 /* Waits until a partner carries out one of the cases, of which none is ready and some are open.
  * They join their lines starting from `first`. Returns its index, -EPIPE or the scope's error;
  * or -EAGAIN if another thread made one ready first. */
-co_async int coax__wait_for_cases(coax_case *cases, size_t count, size_t first);
+co_async int coax__wait_for_cases(coax_case *cases, size_t count, size_t first, bool any_is_shared);
 
 /* Rule 1: wakes the first case's select, and returns its item's place; NULL if there is none. */
 void *coax__commit_first_case(coax__link *cases);
 
 /* Wakes what was taken from a shared channel's `woken`. */
-void coax__wake_selections(struct coax__selection *first);
+void coax__wake_selections(struct coax__message *first);
 
 /* Leaves each case out of its select, which fails if that was its last. */
 void coax__drop_cases(coax__link *cases);
@@ -99,14 +126,6 @@ void coax__release_boxes(coax__channel *channel);
 static inline co_async int coax__conclude(int result) {
     co_await coax_checkpoint();
     return result;
-}
-
-/* A Weyl sequence through MurmurHash3's finaliser. */
-static inline uint32_t coax__next_random(uint32_t *state) {
-    uint32_t bits = *state += 0x9e3779b9U;
-    bits = (bits ^ bits >> 16) * 0x85ebca6bU;
-    bits = (bits ^ bits >> 13) * 0xc2b2ae35U;
-    return bits ^ bits >> 16;
 }
 
 #endif

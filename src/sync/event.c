@@ -1,3 +1,5 @@
+#include "sync/owner.h"
+
 #include <coax/sync.h>
 
 #include <stdbool.h>

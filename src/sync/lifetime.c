@@ -3,16 +3,6 @@
 
 #include <errno.h>
 
-/* Channels that started alike would make every select on a new one choose alike. Threads that race
- * here only share a seed. */
-static uint32_t new_seed(void) {
-    static uint32_t shared_state;
-    uint32_t state = __atomic_load_n(&shared_state, __ATOMIC_RELAXED);
-    uint32_t seed = coax__next_random(&state);
-    __atomic_store_n(&shared_state, state, __ATOMIC_RELAXED);
-    return seed;
-}
-
 size_t coax__size_with_items(size_t header_size, size_t item_size, size_t capacity) {
     if (item_size && capacity > (PTRDIFF_MAX - header_size) / item_size) return PTRDIFF_MAX;
     return header_size + item_size * capacity;
@@ -23,7 +13,7 @@ static size_t channel_size(size_t item_size, size_t capacity) {
 }
 
 void coax__init_channel(coax__channel *channel, size_t item_size, size_t capacity) {
-    *channel = (coax__channel){.capacity = capacity, .item_size = item_size, .random = new_seed()};
+    *channel = (coax__channel){.capacity = capacity, .item_size = item_size};
     coax__list_init(&channel->senders.cases);
     coax__list_init(&channel->receivers.cases);
     coax__list_init(&channel->close_cases);
@@ -68,11 +58,11 @@ static bool is_idle(const coax__channel *channel) {
 
 void coax__free_channel(coax__channel *channel) {
     if (!channel) return;
-    if (channel->shared || !is_idle(channel)) coax__enter_channel(channel);
+    if (coax__is_shared(channel) || !is_idle(channel)) coax__enter_channel(channel);
     channel->count = 0;
     shut(channel);
     coax__leave_channel(channel);
     coax__release_boxes(channel);
-    if (channel->shared) channel->shared->release(channel);
+    if (coax__is_shared(channel)) channel->shared->release(channel);
     else coax__release(channel, channel_size(channel->item_size, channel->capacity));
 }

@@ -1,5 +1,7 @@
 /* Mutexes, semaphores and conditions. A mutex or a permit goes straight to the first waiter, never
  * by way of being free, so nobody overtakes and a woken task has nothing left to fail at. */
+#include "sync/owner.h"
+
 #include <coax/scope.h>
 #include <coax/sync.h>
 
@@ -31,7 +33,8 @@ co_async int coax_mutex_lock(coax_mutex *mutex) {
 
 void coax_mutex_unlock(coax_mutex *mutex) {
     check_mutex(mutex);
-    mutex->is_locked = coax_wake_one(&mutex->waiters, 0);
+    if (coax_has_waiters(&mutex->waiters)) coax_wake_one(&mutex->waiters, 0);
+    else mutex->is_locked = false;
 }
 
 bool coax_semaphore_try_acquire(coax_semaphore *semaphore) {
@@ -49,7 +52,8 @@ co_async int coax_semaphore_acquire(coax_semaphore *semaphore) {
 
 void coax_semaphore_release(coax_semaphore *semaphore) {
     check_semaphore(semaphore);
-    if (!coax_wake_one(&semaphore->waiters, 0)) semaphore->permits++;
+    if (coax_has_waiters(&semaphore->waiters)) coax_wake_one(&semaphore->waiters, 0);
+    else semaphore->permits++;
 }
 
 enum { BROADCAST, SIGNALLED };

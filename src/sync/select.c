@@ -1,5 +1,6 @@
 /* Choosing among cases. One pass looks at them all without touching any, and then a single one is
  * carried out, here or by the partner who ends the wait. */
+#include "platform/platform.h"
 #include "sync/channel.h"
 #include "sync/ticker.h"
 
@@ -9,19 +10,32 @@
 #include <errno.h>
 #include <limits.h>
 
-/* One of the candidates seen so far, each as likely as any other (reservoir sampling). */
+#define WEYL_STEP 0x9e3779b9U
+
+/* Each candidate has a random ticket, and the highest wins. */
 struct draw {
-    uint32_t candidates;
-    int chosen;
+    uint32_t ticket;
+    int winner; /* -1 while there is no candidate */
+};
+
+struct times {
+    struct draw soonest;
+    int64_t deadline; /* of the soonest */
+    int64_t now;      /* 0 until a case needs it */
+    bool has_time, has_bad_ticker, has_null_channel;
 };
 
 struct survey {
-    uint32_t *random;
-    struct draw ready, soonest, first_in_line;
-    int64_t deadline; /* of the soonest */
-    int64_t now;      /* 0 until a case needs it */
-    int error;
+    struct draw ready;
+    size_t open, closed;                /* channel cases that are not ready, and never will be */
+    const struct coax__sharing *shared; /* NULL unless one of their channels is */
 };
+
+#ifdef COAX__BARE_METAL
+static uint32_t random_state;
+#else
+static _Thread_local uint32_t random_state;
+#endif
 
 coax_case coax_on_deadline(int64_t when) {
     return (coax_case){.kind = COAX__TIME_CASE, .u.when = when};
@@ -31,75 +45,88 @@ coax_case coax_on_tick(coax_ticker *ticker) {
     return (coax_case){.kind = COAX__TICK_CASE, .u.ticker = ticker};
 }
 
-static void enter(struct survey *survey, struct draw *draw, int index) {
-    if (++draw->candidates == 1 || coax__next_random(survey->random) % draw->candidates == 0)
-        draw->chosen = index;
+/* Threads that started alike would choose alike. Those that race here only share a seed. */
+static COAX__COLD uint32_t new_seed(void) {
+    static uint32_t last;
+    uint32_t seed = __atomic_load_n(&last, __ATOMIC_RELAXED) + 0x632be5abU;
+    __atomic_store_n(&last, seed, __ATOMIC_RELAXED);
+    return seed;
 }
 
-static void survey_time(struct survey *survey, int64_t when, int index) {
-    if (when == COAX_NEVER) return;
-    if (!survey->now) survey->now = coax_now();
-    if (when <= survey->now) enter(survey, &survey->ready, index);
-    if (when < survey->deadline) {
-        survey->deadline = when;
-        survey->soonest.candidates = 0;
-    }
-    if (when == survey->deadline) enter(survey, &survey->soonest, index);
+/* A Weyl sequence through most of MurmurHash3's finaliser. */
+static inline uint32_t random_at(uint32_t start, uint32_t steps) {
+    uint32_t bits = start + steps * WEYL_STEP;
+    bits = (bits ^ bits >> 16) * 0x85ebca6bU;
+    return (bits ^ bits >> 13) * 0xc2b2ae35U;
 }
 
-static void survey_case(struct survey *survey, const coax_case *which, int index) {
-    if (which->channel) {
-        int state = coax__probe_case(which);
-        if (state == 0) enter(survey, &survey->ready, index);
-        if (state == -EAGAIN) enter(survey, &survey->first_in_line, index);
-        if (state != -EPIPE && survey->error == -EPIPE) survey->error = 0;
-    } else if (which->kind == COAX__TIME_CASE) {
-        survey_time(survey, which->u.when, index);
-    } else if (which->kind == COAX__TICK_CASE) {
-        if (coax__start_ticker(which->u.ticker) < 0) survey->error = -EINVAL;
-        else survey_time(survey, which->u.ticker->next, index);
-    }
+static inline uint32_t next_random(void) {
+    random_state = (random_state ? random_state : new_seed()) + WEYL_STEP;
+    return random_at(random_state, 0);
 }
 
-/* A thread's own channels keep the random state, so that it needs no thread-local. Without one, it
- * is `spare`, seeded from the clock. Returns NULL if no case has a channel. */
-static uint32_t *find_random_state(const coax_case *cases, size_t count, uint32_t *spare) {
-    uint32_t *state = NULL;
-    for (size_t i = 0; i < count; i++) {
-        if (!cases[i].channel) continue;
-        if (!cases[i].channel->shared) return &cases[i].channel->random;
-        state = spare;
-    }
-    return state;
+static inline void enter(struct draw *draw, uint32_t seed, int index) {
+    uint32_t ticket = random_at(seed, (uint32_t)index);
+    draw->winner = ticket >= draw->ticket ? index : draw->winner;
+    draw->ticket = ticket >= draw->ticket ? ticket : draw->ticket;
 }
 
-static bool has_only_times(const coax_case *cases, size_t count) {
-    bool has_time = false;
-    for (size_t i = 0; i < count; i++) {
-        bool is_zeroed = cases[i].kind == COAX__SEND_CASE && !cases[i].u.item;
-        if (cases[i].kind >= COAX__TIME_CASE) has_time = true;
-        else if (!is_zeroed) return false;
+/* For a case without a channel. Returns whether it is ready. */
+static bool survey_time(struct times *times, const coax_case *which, uint32_t seed, int index) {
+    if (which->kind < COAX__TIME_CASE) {
+        times->has_null_channel |= which->kind != COAX__SEND_CASE || which->u.item; /* not zeroed */
+        return false;
     }
-    return has_time;
+    times->has_time = true;
+    bool is_tick = which->kind == COAX__TICK_CASE;
+    if (is_tick && coax__start_ticker(which->u.ticker) < 0) times->has_bad_ticker = true;
+    int64_t when = is_tick ? which->u.ticker->next : which->u.when;
+    if (when == COAX_NEVER) return false;
+    if (when < times->deadline) {
+        times->deadline = when;
+        times->soonest.ticket = 0;
+    }
+    if (when == times->deadline) enter(&times->soonest, seed, index);
+    if (!times->now) times->now = coax_now();
+    return when <= times->now;
 }
 
-static struct survey survey_cases(const coax_case *cases, size_t count) {
-    if (count > INT_MAX) return (struct survey){.error = -EINVAL};
-    uint32_t spare;
-    struct survey survey = {
-        .random = find_random_state(cases, count, &spare), .deadline = COAX_NEVER, .error = -EPIPE};
-    if (!survey.random && has_only_times(cases, count)) {
-        survey.random = &spare;
-        survey.error = 0;
+static inline struct survey survey_cases(const coax_case *cases, int count, struct times *times,
+                                         const coax__context *cx) {
+    struct survey survey = {.ready.winner = -1};
+    uint32_t seed = next_random();
+    for (int i = 0; i < count; i++) {
+        const coax_case *which = &cases[i];
+        coax__channel *channel = which->channel;
+        if (COAX__UNLIKELY(!channel)) {
+            if (survey_time(times, which, seed, i)) enter(&survey.ready, seed, i);
+            continue;
+        }
+        int state;
+        if (coax__is_own(channel, cx)) {
+            state = coax__state_of_case(which, NULL);
+        } else if (coax__is_shared(channel)) {
+            survey.shared = channel->shared;
+            state = channel->shared->state_of_case(which);
+        } else {
+            coax__check_channel(channel);
+            state = coax__state_of_case(which, NULL);
+        }
+        if (state == 0) enter(&survey.ready, seed, i);
+        survey.open += state != -EPIPE;
+        survey.closed += state == -EPIPE;
     }
-    if (survey.random == &spare) spare = (uint32_t)coax_now() | 1;
-    for (size_t i = 0; survey.random && i < count; i++) survey_case(&survey, &cases[i], (int)i);
-    survey.random = NULL;
     return survey;
 }
 
+static inline int error_of(const struct survey *survey, const struct times *times) {
+    if (times->has_bad_ticker) return -EINVAL;
+    if (survey->open) return 0;
+    return times->has_time && !times->has_null_channel && !survey->closed ? 0 : -EPIPE;
+}
+
 /* Returns the index, or -EAGAIN if another thread got to the channel first. */
-static int carry_out(const coax_case *cases, int index) {
+static inline int carry_out(const coax_case *cases, int index) {
     const coax_case *which = &cases[index];
     switch (which->kind) {
     case COAX__SEND_CASE:
@@ -110,29 +137,69 @@ static int carry_out(const coax_case *cases, int index) {
     return index;
 }
 
-/* After -EAGAIN it has not suspended. */
-static co_async int coax__try_select(coax_case *cases, size_t count) {
-    struct survey survey = survey_cases(cases, count);
-    if (survey.error) return co_await coax__conclude(survey.error);
-    if (survey.ready.candidates)
-        return co_await coax__conclude(co_try carry_out(cases, survey.ready.chosen));
+/* Of cases on one channel, a partner carries out the one that joined its line first. */
+static size_t draw_first_in_line(const coax_case *cases, size_t count) {
+    size_t first;
+    do first = (size_t)((uint64_t)next_random() * count >> 32);
+    while (!cases[first].channel);
+    return first;
+}
 
-    size_t first = (size_t)survey.first_in_line.chosen;
-    if (survey.deadline == COAX_NEVER) return co_await coax__wait_for_cases(cases, count, first);
+static co_async int coax__wait_until(coax_case *cases, size_t count, size_t first, bool is_shared,
+                                     int64_t deadline, int soonest) {
     int result;
     co_timeout (COAX_NEVER) {
-        coax_set_deadline(co_this_scope, survey.deadline);
-        result = co_await coax__wait_for_cases(cases, count, first);
+        coax_set_deadline(co_this_scope, deadline);
+        result = co_await coax__wait_for_cases(cases, count, first, is_shared);
     } else {
-        if (result == -ETIMEDOUT) result = carry_out(cases, survey.soonest.chosen);
+        if (result == -ETIMEDOUT) result = carry_out(cases, soonest);
     }
     return result;
 }
 
+/* What a select does next: ends with `result`, or with -EAGAIN waits as the rest says. */
+struct plan {
+    int result, soonest;
+    int64_t deadline;
+    size_t count, first; /* of the cases to offer: none if there are only times */
+    bool is_shared;
+};
+
+static inline struct plan try_select(const coax_case *cases, size_t count,
+                                     const coax__context *cx) {
+    if (count > INT_MAX) return (struct plan){.result = -EINVAL};
+    for (bool may_spin = true;;) {
+        struct times times = {.deadline = COAX_NEVER};
+        struct survey survey = survey_cases(cases, (int)count, &times, cx);
+        int result = error_of(&survey, &times);
+        if (result) return (struct plan){.result = result};
+        if (survey.ready.winner >= 0) {
+            result = carry_out(cases, survey.ready.winner);
+            if (result != -EAGAIN) return (struct plan){.result = result};
+        } else if (survey.shared && may_spin && survey.shared->watch_cases(cases, count)) {
+            may_spin = false;
+        } else {
+            return (struct plan){.result = -EAGAIN,
+                                 .soonest = times.soonest.winner,
+                                 .deadline = times.deadline,
+                                 .count = survey.open ? count : 0,
+                                 .first = survey.open ? draw_first_in_line(cases, count) : 0,
+                                 .is_shared = survey.shared};
+        }
+    }
+}
+
+/* A wait that gives -EAGAIN has not suspended. */
 co_async int coax_select_among(coax_case *cases, size_t count) {
     if (coax__cx->scope->status) return co_await coax_checkpoint();
-    int result;
-    do result = co_await coax__try_select(cases, count);
-    while (result == -EAGAIN);
-    return result;
+    for (;;) {
+        struct plan plan = try_select(cases, count, coax__cx);
+        if (plan.result != -EAGAIN) return co_await coax__conclude(plan.result);
+        int result =
+            plan.deadline == COAX_NEVER
+                ? co_await coax__wait_for_cases(cases, plan.count, plan.first, plan.is_shared)
+                : co_await coax__wait_until(cases, plan.count, plan.first, plan.is_shared,
+                                            plan.deadline, plan.soonest);
+        if (result != -EAGAIN) return result;
+    }
 }

@@ -87,6 +87,24 @@ static co_async void receiver_frees_at_once(void) {
     co_await finish(loops);
 }
 
+/* Likewise for a receiver, which has the item once a rendezvous lets the sender go on. */
+static co_async void sender_frees_at_once(void) {
+    coax_loops *loops = started(1);
+    uint64_t random = 1;
+    for (int i = 0; i < 500; i++) {
+        coax_channel(int) meeting = coax_channel_new_shared(int, 0);
+        int number = UNSET;
+        co_scope {
+            co_spawn coax_run_on(loops, 0, co_task(coax_channel_receive(meeting, &number)));
+            co_await dawdle(&random);
+            CHECK_EQ(0, co_await coax_channel_send(meeting, i));
+            coax_channel_free(meeting);
+        }
+        CHECK_EQ(i, number);
+    }
+    co_await finish(loops);
+}
+
 static coax_channel(int) questions, answers;
 
 static void *answer_all(void *unused) {
@@ -232,6 +250,7 @@ int main(void) {
     }
     RUN(select_mixes_kinds());
     RUN(receiver_frees_at_once());
+    RUN(sender_frees_at_once());
     RUN(close_races_with_sends());
     blocking_needs_a_shared_channel();
 }

@@ -1,0 +1,167 @@
+/* What comes before a wait on a shared channel. A partner that is running on another core comes
+ * sooner than a wait could be set up, so the task spins for a moment. It is not yet in line.
+ *
+ * A rendezvous has no buffer to spin on, so there the two meet in its one slot, whose turn goes
+ *
+ *     VACANT -> INVITING -> FILLING -> FILLED -> VACANT
+ *
+ * A receiver invites, and stays until it has the item or has taken the invitation back. So a sender
+ * that accepts has found its partner, and neither needs the lock. Neither begins while the ring is
+ * frozen, so they overtake nobody in line, and no close that came before them. */
+#include "thread/ring.h"
+
+#include <coax/clock.h>
+
+#include <sched.h>
+
+enum {
+    IDLE_SPIN_NS = 2000,
+    BUSY_SPIN_NS = 300, /* with the looks before the first at the clock, about a wait's cost */
+    LOOKS_PER_CLOCK_READING = 16,
+    BATCH_PAUSES_MAX = 32,
+};
+
+struct spin {
+    unsigned looks;
+    int64_t end;
+};
+
+static _Thread_local struct {
+    struct coax__spinner spinner;
+    const void *last_end; /* of a ring, that this thread sent or received at */
+} local;
+
+static bool has_other_work(const struct coax__loop *loop) {
+    /* A child that has never suspended is keeping its parent waiting. */
+    return loop && loop->cx.scope && (!loop->cx.strand || loop->ready.head);
+}
+
+/* Pauses, and returns whether to look again. */
+static inline bool goes_on(struct spin *spin) {
+    if (!spin->looks && !coax__should_spin(&local.spinner)) return false;
+    coax__relax();
+    if (++spin->looks % LOOKS_PER_CLOCK_READING) return true;
+    int64_t now = coax_now();
+    if (!spin->end)
+        spin->end = now + (has_other_work(coax__thread_loop) ? BUSY_SPIN_NS : IDLE_SPIN_NS);
+    if (now < spin->end) return true;
+    local.spinner.waits_to_skip = local.spinner.penalty;
+    local.spinner.penalty = (uint8_t)(local.spinner.penalty << 1 | 1);
+    return false;
+}
+
+static inline void note_success(const struct spin *spin) {
+    if (spin->looks) local.spinner.penalty = 0;
+}
+
+static inline bool is_frozen(struct ring *ring, enum side side) {
+    return position_of(ring, side) & FROZEN;
+}
+
+/* Whether a frozen ring has nothing for that side until it thaws. Keeping out of a line for a
+ * moment lets it run empty, after which no item needs the lock or a wake. */
+static inline bool has_line_of(struct ring *ring, enum side side) {
+    return atomic_load_explicit(&ring->waiting_side, memory_order_relaxed) == (int)side;
+}
+
+/* Rendezvous */
+
+/* Acquires the last use of the slot, released in use_slot. */
+static bool advance(struct slot *slot, size_t from, size_t to) {
+    return atomic_load_explicit(&slot->turn, memory_order_relaxed) == from &&
+           atomic_compare_exchange_strong_explicit(&slot->turn, &from, to, memory_order_acquire,
+                                                   memory_order_relaxed);
+}
+
+static bool is_filled(struct slot *slot) {
+    return atomic_load_explicit(&slot->turn, memory_order_acquire) == FILLED;
+}
+
+/* These two return as try_unlocked. */
+static int accept_invitation(coax__channel *channel, void *item) {
+    struct ring *ring = ring_of(channel);
+    if (is_frozen(ring, SENDER)) return -EBUSY;
+    if (!advance(slot_at(ring, 0), INVITING, FILLING)) return -EAGAIN;
+    use_slot(channel, SENDER, slot_at(ring, 0), item, FILLED);
+    return 0;
+}
+
+static int invite(coax__channel *channel, void *out) {
+    struct ring *ring = ring_of(channel);
+    struct slot *slot = slot_at(ring, 0);
+    if (is_frozen(ring, RECEIVER)) return -EBUSY;
+    if (!advance(slot, VACANT, INVITING)) return -EAGAIN;
+    struct spin spin = {0};
+    while (!is_filled(slot) && !is_frozen(ring, RECEIVER) && goes_on(&spin)) continue;
+    if (advance(slot, INVITING, VACANT)) return is_frozen(ring, RECEIVER) ? -EBUSY : -EAGAIN;
+    while (!is_filled(slot)) sched_yield();
+    use_slot(channel, RECEIVER, slot, out, VACANT);
+    note_success(&spin);
+    return 0;
+}
+
+/* Single operations */
+
+/* A thread that follows its partner item by item takes each slot's cache line from it twice. */
+static void let_a_batch_gather(const coax__channel *channel) {
+    for (size_t i = 0; i < channel->capacity / 4 && i < BATCH_PAUSES_MAX; i++) coax__relax();
+}
+
+static COAX__OUT_OF_LINE int spin_for_partner(coax__channel *channel, enum side side, void *item,
+                                              bool is_streaming) {
+    struct ring *ring = ring_of(channel);
+    for (struct spin spin = {0};;) {
+        int result = channel->capacity ? try_unlocked(channel, side, item)
+                     : side == SENDER  ? accept_invitation(channel, item)
+                                       : invite(channel, item);
+        if (!result) {
+            note_success(&spin);
+            return 0;
+        }
+        if (result == -EBUSY && !has_line_of(ring, side))
+            return coax__try_locked(channel, side, item);
+        bool has_spun = !channel->capacity && side == RECEIVER && result == -EAGAIN;
+        if (has_spun || !goes_on(&spin)) return -EAGAIN;
+        if (is_streaming && spin.looks == 1) let_a_batch_gather(channel);
+    }
+}
+
+COAX__INLINE int try_soon(coax__channel *channel, enum side side, void *item) {
+    const void *last_end = local.last_end;
+    local.last_end = &ring_of(channel)->ends[side];
+    if (channel->capacity && !try_unlocked(channel, side, item)) return 0;
+    return spin_for_partner(channel, side, item, last_end == local.last_end);
+}
+
+int coax__put_soon(coax__channel *channel, const void *item) {
+    return try_soon(channel, SENDER, (void *)item);
+}
+
+int coax__get_soon(coax__channel *channel, void *out) { return try_soon(channel, RECEIVER, out); }
+
+/* Selects */
+
+/* A select cannot invite, so it sees a rendezvous only from the line. */
+static bool can_be_watched(const coax_case *which) {
+    return which->channel && which->channel->shared && which->channel->capacity &&
+           which->kind != COAX__CLOSE_CASE && !is_frozen(ring_of(which->channel), side_of(which));
+}
+
+static bool looks_ready(const coax_case *which) {
+    struct ring *ring = ring_of(which->channel);
+    return has_turn(ring, side_of(which), position_of(ring, side_of(which)));
+}
+
+bool coax__watch_cases(const coax_case *cases, size_t count) {
+    for (struct spin spin = {0};;) {
+        bool has_hope = false;
+        for (const coax_case *which = cases; which < cases + count; which++) {
+            if (!can_be_watched(which)) continue;
+            has_hope = true;
+            if (!looks_ready(which)) continue;
+            note_success(&spin);
+            return true;
+        }
+        if (!has_hope || !goes_on(&spin)) return false;
+    }
+}
