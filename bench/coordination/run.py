@@ -14,9 +14,6 @@ semaphore       the same with 4 permits, which on Go is a channel
 
 With two threads, coax keeps each task on its own, while Go and Tokio place them as they like.
 Tokio has no rendezvous, and gets a capacity of 1 instead."""
-import os
-import shutil
-import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -58,44 +55,11 @@ ROWS = {
 }
 
 
-def build_go(folder: Path) -> Path | None:
-    go = shutil.which("go", path=f"{harness.peers_env() / 'bin'}:{os.environ['PATH']}")
-    program = folder / "go"
-    if go and harness.is_stale(program, HERE / "main.go"):
-        settings = {"CGO_ENABLED": "0", "GOCACHE": str(folder / "go-cache")}
-        subprocess.run([go, "build", "-o", program, HERE / "main.go"], env=os.environ | settings,
-                       check=True)
-    return program if go else None
-
-
-def build_tokio(folder: Path) -> Path | None:
-    """From Debian's crates, and in a copy, so that no lock file lands among the sources."""
-    files = subprocess.run(["dpkg", "-L", "librust-tokio-dev"], capture_output=True, text=True)
-    manifests = [Path(name) for name in files.stdout.split() if name.endswith("/Cargo.toml")]
-    if not manifests or not shutil.which("cargo"):
-        return None
-    program = folder / "target" / "release" / "coordination"
-    sources = [HERE / "Cargo.toml", HERE / "main.rs"]
-    if harness.is_stale(program, *sources):
-        for source in sources:
-            shutil.copy(source, folder)
-        subprocess.run(["cargo", "build", "--quiet", "--release", "--offline", "--config",
-                        'source.crates-io.replace-with="local"', "--config",
-                        f'source.local.directory="{manifests[0].parents[1]}"'],
-                       cwd=folder, check=True)
-    return program
-
-
 def build_peers() -> dict[str, Path]:
-    folder = harness.peers_build("coordination").resolve()
-    folder.mkdir(parents=True, exist_ok=True)
-    peers = {}
-    for name, program in (("Go", build_go(folder)), ("Tokio", build_tokio(folder))):
-        if program:
-            peers[name] = program
-        else:
-            print(f"skip {name}: its toolchain was not found")
-    return peers
+    folder = harness.peers_build("coordination")
+    peers = {"Go": harness.build_go(HERE, folder),
+             "Tokio": harness.build_rust(HERE, "coordination", folder)}
+    return {name: program for name, program in peers.items() if program}
 
 
 def time_once(program: Path, row: Row) -> list[float]:

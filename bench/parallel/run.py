@@ -23,7 +23,8 @@ SIZES = [("queens", 10), ("queens", 12), ("merge_sort", 200_000), ("merge_sort",
 def build(folder: Path) -> dict[str, Path]:
     programs = {name: folder / "bench" / f"parallel-{name}" for name in ("coax", "tbb")}
     flags = ["-O2", "-falign-functions=64", "-o"]
-    subprocess.run([folder / "coaxcc", HERE / "problems.c", *flags, programs["coax"]], check=True)
+    subprocess.run([folder / "coaxcc", "--launch", harness.compiler(folder),
+                    HERE / "problems.c", *flags, programs["coax"]], check=True)
     subprocess.run(["g++", HERE / "tbb.cpp", *flags, programs["tbb"], "-ltbb"], check=True)
     return programs
 

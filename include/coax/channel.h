@@ -183,15 +183,35 @@ COAX__INLINE coax__line *coax__join_receivers(coax__channel *channel) {
     return &channel->receivers;
 }
 
-/* Wakes the first of the tasks with success, and returns its data. */
-COAX__INLINE void *coax__serve_task(coax__line *line) {
-    void *data = coax_first_waiter(&line->tasks);
-    coax_wake_one(&line->tasks, 0);
-    return data;
-}
-
 COAX__INLINE _Bool coax__is_own(const coax__channel *channel, const coax__context *cx) {
     return !COAX__UNLIKELY(channel->owner != cx);
+}
+
+/* The next two are coax_wake_one and coax_wait for a dialogue between running tasks, where the
+ * calls would be a sixth of the time. */
+
+/* Returns where the item must go, or NULL if it has woken nobody. */
+COAX__INLINE void *coax__wake_receiver(coax__channel *channel, coax__context *cx) {
+    coax__link *line = &channel->receivers.tasks.tasks;
+    coax__strand *task = (coax__strand *)(void *)line->next;
+    coax__queue *queue = cx->queue; /* known three loads sooner than the task's */
+    void *out;
+    if (!coax__has_entries(line) ||
+        COAX__UNLIKELY((uintptr_t)task->scope->queue - (uintptr_t)queue) ||
+        !coax__pass_checkpoint(cx))
+        return 0;
+    out = task->node.u.data;
+    coax__list_remove(&task->node.link);
+    coax__list_remove(&task->in_scope);
+    coax__enqueue(queue, task, 0);
+    return out;
+}
+
+COAX__INLINE void coax__wait_to_receive(coax__channel *channel, void *out, coax__context *cx) {
+    coax__strand *task = coax__suspend(cx);
+    task->node.u.data = out;
+    coax__list_append(&task->scope->waits, &task->in_scope);
+    coax__list_append(&coax__join_receivers(channel)->tasks.tasks, &task->node.link);
 }
 
 #ifndef __cplusplus
@@ -199,13 +219,14 @@ COAX__INLINE _Bool coax__is_own(const coax__channel *channel, const coax__contex
  * everything. */
 static __inline__ co_async int coax__channel_send(coax__parcel parcel, size_t size) {
     coax__channel *channel = parcel.channel;
+    void *out;
     if (size > sizeof parcel.content) return co_await coax__put_box(channel, parcel.content);
     if (coax__is_own(channel, coax__cx) && channel->count < channel->send_below &&
         coax__pass_checkpoint(coax__cx))
         coax__store_content(coax__push_item(channel, size), parcel.content, size);
-    else if (coax__is_own(channel, coax__cx) && coax_has_waiters(&channel->receivers.tasks) &&
-             coax__pass_checkpoint(coax__cx))
-        coax__store_content(coax__serve_task(&channel->receivers), parcel.content, size);
+    else if (COAX__FAVOURS_SPEED && coax__is_own(channel, coax__cx) &&
+             (out = coax__wake_receiver(channel, coax__cx)))
+        coax__store_content(out, parcel.content, size);
     else return co_await coax__put(channel, parcel.content);
     return 0;
 }
@@ -217,10 +238,12 @@ static __inline__ co_async int coax__channel_receive(coax__channel *channel, voi
         __builtin_memcpy(out, coax__pop_item(channel, size), size);
         return 0;
     }
-    if (!coax__is_own(channel, coax__cx) || channel->count || channel->receive_above ||
-        coax__has_entries(&channel->receivers.cases))
+    if (!COAX__FAVOURS_SPEED || !coax__is_own(channel, coax__cx) || channel->count ||
+        channel->receive_above || coax__has_entries(&channel->receivers.cases) ||
+        COAX__UNLIKELY(!coax__cx->strand || coax__cx->scope->status))
         return co_await coax__get(channel, out);
-    return co_await coax_wait(&coax__join_receivers(channel)->tasks, out);
+    coax__wait_to_receive(channel, out, coax__cx);
+    return 0;
 }
 #endif
 

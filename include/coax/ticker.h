@@ -3,21 +3,24 @@
  *     coax_ticker ticker = {.period_ns = COAX_SECOND};
  *     for (;;) { co_try co_await coax_tick(&ticker); ... }
  *
- * Threads: one, and one task at a time. */
+ * Several tasks may share a ticker, as a rate limit: each tick goes to one of them.
+ *
+ * Threads: a ticker belongs to the first thread that waits on it, as a mutex does. */
 #ifndef COAX_TICKER_H
 #define COAX_TICKER_H
 
-#include <coax/keywords.h>
+#include <coax/sync.h>
 
 /* Ticks fall whole periods apart, however late each is taken, so errors do not add up. Needs no
- * clean-up. */
+ * clean-up, and must not be moved once used. */
 typedef struct coax_ticker {
     int64_t period_ns;
-    int64_t next; /* when the next tick is due; if 0, a period after the first wait begins */
+    int64_t next;    /* when the next tick is due; if 0, a period after the first wait begins */
+    coax_mutex turn; /* not API */
 } coax_ticker;
 
 /* Waits for the next tick. A ticker that has fallen behind gives all the ticks that are due in one
- * call, not in a burst of calls.
+ * call, not in a burst of calls. Tasks that wait here are served first come, first served.
  * Returns: how many ticks were due, from 1 to INT_MAX; -EINVAL unless the period is positive;
  *          -ECANCELED or -ETIMEDOUT.
  * Cancel:  safe. The tick is left for the next call. */

@@ -11,6 +11,13 @@ COAX__INLINE const void *item_in(const coax__channel *channel, void *const *cont
     return channel->item_size > sizeof *content ? *content : (const void *)content;
 }
 
+/* Wakes the first of the tasks with success, and returns its data. */
+COAX__INLINE void *serve_task(coax__line *line) {
+    void *data = coax_first_waiter(&line->tasks);
+    coax_wake_one(&line->tasks, 0);
+    return data;
+}
+
 COAX__INLINE void *serve_case(coax__line *line) {
     return coax__has_entries(&line->cases) ? coax__commit_first_case(&line->cases) : NULL;
 }
@@ -18,14 +25,14 @@ COAX__INLINE void *serve_case(coax__line *line) {
 /* Rule 1: wakes the first receiver, and returns where its item must go; NULL if none waits. */
 COAX__INLINE void *serve_receiver(coax__channel *channel) {
     coax__line *line = &channel->receivers;
-    return coax_has_waiters(&line->tasks) ? coax__serve_task(line) : serve_case(line);
+    return coax_has_waiters(&line->tasks) ? serve_task(line) : serve_case(line);
 }
 
 /* The same for the first sender and its item, which may be kept in *content. */
 COAX__INLINE const void *serve_sender(coax__channel *channel, void **content) {
     coax__line *line = &channel->senders;
     if (!coax_has_waiters(&line->tasks)) return serve_case(line);
-    *content = coax__serve_task(line);
+    *content = serve_task(line);
     return item_in(channel, content);
 }
 

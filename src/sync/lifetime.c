@@ -14,6 +14,7 @@ static size_t channel_size(size_t item_size, size_t capacity) {
 
 void coax__init_channel(coax__channel *channel, size_t item_size, size_t capacity) {
     *channel = (coax__channel){.capacity = capacity, .item_size = item_size};
+    coax__list_init(&channel->receivers.tasks.tasks); /* the inline paths count on that */
     coax__list_init(&channel->senders.cases);
     coax__list_init(&channel->receivers.cases);
     coax__list_init(&channel->close_cases);

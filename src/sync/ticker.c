@@ -1,5 +1,7 @@
 #include "sync/ticker.h"
 
+#include "sync/owner.h"
+
 #include <coax/clock.h>
 
 #include <errno.h>
@@ -21,11 +23,13 @@ int coax__take_ticks(coax_ticker *ticker, int64_t now) {
 
 /* The loop is for a program that moves ticker->next during the sleep. */
 co_async int coax_tick(coax_ticker *ticker) {
+    coax__check_owner(&ticker->turn.owner, "a ticker");
+    co_try co_await coax_mutex_lock(&ticker->turn);
+    co_defer coax_mutex_unlock(&ticker->turn);
     int ticks = 0;
     while (!ticks) {
-        int error = coax__start_ticker(ticker);
-        if (!error) error = co_await coax_sleep_until(ticker->next);
-        if (error) return error;
+        co_try coax__start_ticker(ticker);
+        co_try co_await coax_sleep_until(ticker->next);
         ticks = coax__take_ticks(ticker, coax_now());
     }
     return ticks;

@@ -61,6 +61,23 @@ static co_async void keeps_its_beat_in_a_select(void) {
     CHECK_EQ(-EINVAL, co_await coax_select(coax_on_tick(&ticker), coax_on_close(idle)));
 }
 
+static co_async void take_in_turn(coax_ticker *ticker, int place, int sharers, int *served) {
+    for (int round = 0; round < 3; round++) {
+        CHECK(co_await coax_tick(ticker) >= 1);
+        CHECK_EQ(round * sharers + place, (*served)++);
+    }
+}
+
+static co_async void is_shared_fairly(void) {
+    enum { SHARERS = 4 };
+    int64_t start = coax_now();
+    coax_ticker ticker = {.period_ns = COAX_MILLISECOND};
+    int served = 0;
+    co_scope
+        for (int i = 0; i < SHARERS; i++) co_spawn take_in_turn(&ticker, i, SHARERS, &served);
+    CHECK(coax_now() >= start + served * COAX_MILLISECOND);
+}
+
 static co_async void handles_extremes(void) {
     coax_ticker ticker = {0};
     CHECK_EQ(-EINVAL, co_await coax_tick(&ticker));
@@ -76,6 +93,7 @@ co_async int main(void) {
     co_await no_sleep_is_short();
     co_await catches_up_in_one_call();
     co_await keeps_its_beat_in_a_select();
+    co_await is_shared_fairly();
     co_await handles_extremes();
     return 0;
 }
