@@ -53,6 +53,7 @@ int main(int argc, char **argv) try {
     tls.use_certificate_chain_file(argv[1]);
     tls.use_private_key_file(argv[1], asio::ssl::context::pem);
     SSL_CTX_set_session_cache_mode(tls.native_handle(), SSL_SESS_CACHE_OFF);
+    SSL_CTX_set_num_tickets(tls.native_handle(), 1); // as coax and Go do
     SSL_CTX_set_mode(tls.native_handle(), SSL_MODE_NO_AUTO_CHAIN);
 
     asio::io_context io(BOOST_ASIO_CONCURRENCY_HINT_UNSAFE);

@@ -119,6 +119,8 @@ static int set_up_server(SSL_CTX *context, coax_tls_config *config,
     SSL_CTX_set_session_id_context(context, session_id_context, sizeof session_id_context);
     /* Sessions resume by ticket, which costs the server no memory. */
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
+    /* Each connection brings the next ticket, and a second is a tenth of a handshake's work. */
+    SSL_CTX_set_num_tickets(context, 1);
     SSL_CTX_set_tlsext_servername_callback(context, choose_identity);
     SSL_CTX_set_tlsext_servername_arg(context, config);
     if (config->protocols) SSL_CTX_set_alpn_select_cb(context, choose_protocol, config);

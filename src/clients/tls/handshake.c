@@ -1,5 +1,5 @@
-/* The handshake. A step of it can compute for milliseconds and look for issuers on disk, so each
- * runs on the blocking pool. There OpenSSL writes to memory, and the loop sends that afterwards. */
+/* The handshake. Steps of it can compute for milliseconds and look for issuers on disk, so those
+ * run on the blocking pool. There OpenSSL writes to memory, and the loop sends that afterwards. */
 #include "errors.h"
 #include "session.h"
 
@@ -95,6 +95,19 @@ static co_async int first_step_on_pool(struct coax__tls *self) {
     return co_await step_on_pool(self);
 }
 
+/* After our own Finished, all that can come is the peer's, unless we have asked for a certificate.
+ */
+static bool is_next_step_cheap(const struct coax__tls *self) {
+    return SSL_get_finished(self->ssl, &(char){0}, 1) &&
+           (self->host || SSL_get_verify_mode(self->ssl) == SSL_VERIFY_NONE);
+}
+
+static int step_here(struct coax__tls *self) {
+    int result = step(self);
+    send_output(self);
+    return result;
+}
+
 /* Only the peer's delays count, or a burst would time out in our own queue. */
 static co_async int receive_in_time(struct coax__tls *self, int64_t *left_ns) {
     int64_t start = coax_now();
@@ -110,7 +123,7 @@ static co_async int exchange_messages(struct coax__tls *self) {
     int result = co_await first_step_on_pool(self);
     while (result == -EAGAIN) {
         co_try co_await receive_in_time(self, &left_ns);
-        result = co_await step_on_pool(self);
+        result = is_next_step_cheap(self) ? step_here(self) : co_await step_on_pool(self);
     }
     return result;
 }
