@@ -246,6 +246,38 @@ static co_async void lines_in_and_out(void) {
     CHECK_EQ(0, co_await coax_close(stream));
 }
 
+/* A long write is made from the writer's own bytes, which it may change as soon as it returns. */
+static co_async void long_writes_keep_their_order(void) {
+    static const size_t sizes[] = {5, 64 * KIB, 64 * KIB + 1, 1, 200 * KIB, 3 * MIB};
+    coax_stream *stream = co_await streamed(O_WRONLY | O_TRUNC);
+    size_t done = 0;
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; done += sizes[i++] + 3) {
+        memcpy(buffer, pattern() + done, sizes[i]);
+        coax_view parts[] = {{buffer, sizes[i]}, {pattern() + done + sizes[i], 3}};
+        CHECK_EQ(0, co_await coax_writev(stream, parts, 2));
+        memset(buffer, 0, sizes[i]);
+    }
+    CHECK_EQ(0, co_await coax_close(stream));
+    CHECK(is_pattern(contents(), 0, done));
+}
+
+/* The disk answers only after the close has begun. */
+static co_async void close_waits_for_a_long_write(void) {
+    coax_stream *stream = co_await streamed(O_WRONLY | O_TRUNC);
+    int written;
+    is_disk_slow = true;
+    co_scope {
+        written = co_spawn coax_write(stream, pattern(), MIB);
+        CHECK_EQ(0, coax_send(stream, pattern() + MIB, 10));
+        co_spawn tick();
+        CHECK_EQ(0, co_await coax_close(stream));
+        coax_cancel(co_this_scope);
+    }
+    is_disk_slow = false;
+    CHECK_EQ(-EBADF, written);
+    CHECK(is_pattern(contents(), 0, MIB + 10));
+}
+
 static co_async void named_pipe(void) {
     CHECK_EQ(0, mkfifo("pipe", 0600));
     co_defer unlink("pipe");
@@ -377,5 +409,7 @@ int main(void) {
     RUN(lines_in_and_out());
     RUN(named_pipe());
     RUN(slow_disk());
+    RUN(long_writes_keep_their_order());
+    RUN(close_waits_for_a_long_write());
     CHECK(!unlink(name) && !chdir("..") && !rmdir(folder));
 }

@@ -32,6 +32,7 @@ int coax__adopt_file(coax_stream **out, int descriptor) {
     co_try coax_transport_open(out, &file, (void *)(intptr_t)descriptor, descriptor);
     /* What stdio or another process writes after a coax_write must come after it in the file. */
     coax__lasting_extra(*out)->writes_through = true;
+    (*out)->extra->is_disk = true;
     /* A slow disk is no slow peer, to be given up on. */
     co_try coax_set_option(*out, COAX_SEND_LIMIT, SEND_LIMIT);
     return coax_set_option(*out, COAX_CLOSE_TIMEOUT, COAX_NEVER);

@@ -9,6 +9,7 @@ enum {
     COAX__DEFAULT_LIMIT = 1024 * 1024,
     COAX__SMALL_WRITE_MAX = 8 * 1024, /* is copied whole, so it cannot be cut in two */
     COAX__KEPT_OUTPUT_MAX = 64 * 1024,
+    COAX__KEPT_FOR_DISK_MAX = 512 * 1024, /* so that copying and writing overlap */
 };
 
 struct coax__stream_options {
@@ -34,6 +35,7 @@ struct coax__stream_extra {
     bool output_ended;
     bool is_moving;      /* below a layer, so no send may start */
     bool writes_through; /* a write returns only when the output is empty */
+    bool is_disk;        /* its transport takes any size, and no peer can keep it waiting */
     bool is_blocking;    /* O_NONBLOCK is not ours to set */
     bool stays;          /* something in it is not as new, and never will be */
 };
@@ -135,6 +137,12 @@ co_async int coax__drain(coax_stream *s);
 /* Where more output goes. */
 static inline struct coax__buffer **coax__output_tail(struct coax__stream_extra *extra) {
     return extra->sending ? &extra->output->next : &extra->output;
+}
+
+/* Whether the output may take that much more without its writer waiting. */
+static inline bool coax__can_keep(const struct coax__stream_extra *extra, size_t size) {
+    size_t kept_max = extra->is_disk ? COAX__KEPT_FOR_DISK_MAX : COAX__KEPT_OUTPUT_MAX;
+    return !extra->writes_through && coax__total_size(extra->output) + size <= kept_max;
 }
 
 /* What became of the writes so far. */

@@ -6,12 +6,19 @@ enum call { READING, WRITING, FLUSHING, CLOSING, CALL_COUNT };
 
 enum { PIECE_SIZE = 64 * 1024 };
 
+/* A writer's own bytes, for which an empty buffer stands in the output. */
+struct loan {
+    coax_view bytes; /* empty once they are back */
+    coax_waitlist lender;
+};
+
 struct coax__transport {
     const coax_transport *functions;
     void *state;
     coax_stream *stream; /* changes when a layer is added */
     coax_stream *below;  /* of a layer */
     coax_scope *calls[CALL_COUNT];
+    struct loan *loan;
     coax_waitlist closer;
 };
 
@@ -137,20 +144,31 @@ void coax__interrupt_transport_read(coax_stream *s) { cancel_call(s->extra->tran
  * last, which is still to be taken off, or an error. */
 static co_async ptrdiff_t write_pieces(struct coax__transport *self, struct coax__buffer *output) {
     if (!self->functions->write) return -EBADF;
-    for (;; output->start += PIECE_SIZE) {
+    size_t piece_size = self->stream->extra->is_disk ? COAX__KEPT_FOR_DISK_MAX : PIECE_SIZE;
+    for (;; output->start += piece_size) {
         coax_view rest = coax__view_of(output);
-        size_t size = rest.size < PIECE_SIZE ? rest.size : PIECE_SIZE;
+        size_t size = rest.size < piece_size ? rest.size : piece_size;
         co_try co_await self->functions->write(self->state, rest.data, size);
         if (size == rest.size) return (ptrdiff_t)size;
         co_try coax_cancelled();
     }
 }
 
+static co_async int write_loan(struct coax__transport *self) {
+    struct loan *loan = self->loan;
+    int error = co_await self->functions->write(self->state, loan->bytes.data, loan->bytes.size);
+    self->loan = NULL;
+    loan->bytes.size = 0;
+    coax_wake_all(&loan->lender, 0);
+    return error;
+}
+
 static co_async void write_output(struct coax__transport *self) {
     ptrdiff_t result;
     co_scope {
         self->calls[WRITING] = co_this_scope;
-        result = co_await write_pieces(self, self->stream->extra->output);
+        if (self->loan) result = co_await write_loan(self);
+        else result = co_await write_pieces(self, self->stream->extra->output);
     }
     end_call(self, WRITING);
     coax__on_sent(&self->stream->handle, result);
@@ -159,6 +177,16 @@ static co_async void write_output(struct coax__transport *self) {
 void coax__start_transport_write(coax_stream *s) {
     struct coax__transport *self = s->extra->transport;
     coax__start_in_background(&coax__this_io()->background, co_task(write_output(self)));
+}
+
+co_async int coax__lend_to_transport(coax_stream *s, coax_view bytes) {
+    struct loan loan = {.bytes = bytes};
+    s->extra->transport->loan = &loan;
+    s->extra->output = coax__new_buffer(0);
+    coax__start_sending(s);
+    if (loan.bytes.size)
+        co_shield { co_await coax_wait(&loan.lender, NULL); }
+    return coax__output_status(s);
 }
 
 co_async int coax__flush_transport(coax_stream *s, bool ends_write_side) {

@@ -13,7 +13,11 @@ void coax__interrupt_transport_read(coax_stream *s);
 /* Writes the first buffer of the output, and calls coax__on_sent, perhaps before it returns. */
 void coax__start_transport_write(coax_stream *s);
 
-/* The caller has the writers' turn, and the output is empty. */
+/* For the next two, the caller has the writers' turn, and the output is empty. */
+
+/* Writes the bytes without a copy, and so waits whatever happens. Returns the output's status. */
+co_async int coax__lend_to_transport(coax_stream *s, coax_view bytes);
+
 co_async int coax__flush_transport(coax_stream *s, bool ends_write_side);
 
 /* Drains the output and closes the transport, within the stream's time for that. */

@@ -79,8 +79,7 @@ COAX__INLINE int send_directly(coax_stream *s, size_t size, const coax_view *par
 /* Returns where in the output to put the bytes, or NULL if it may not take them now. */
 static char *extend_output(coax_stream *s, size_t size) {
     struct coax__stream_extra *extra = coax__extra(s);
-    if (extra->turn_taken || extra->writes_through || coax__write_refusal(s)) return NULL;
-    if (coax__total_size(extra->output) + size > COAX__KEPT_OUTPUT_MAX) return NULL;
+    if (extra->turn_taken || coax__write_refusal(s) || !coax__can_keep(extra, size)) return NULL;
     if (!extra->output) extra->output = coax__new_buffer(has_input(s) ? FIRST_HELD_CAPACITY : size);
     return coax__extend(coax__output_tail(extra), size);
 }

@@ -16,11 +16,13 @@ static inline void coax__put_frame_header(char *to, size_t size) {
     __builtin_memcpy(to, header, sizeof header);
 }
 
-/* Where the bytes of a long write come from. `send` and `copy` each take some of them and reduce
- * `left`. All return 0 or an error. */
+/* Where the bytes of a long write come from. `send`, `copy` and `lend` each take some of them and
+ * reduce `left`. `lend` takes none unless that many lie together. The others return 0 or an error.
+ */
 struct coax__source {
     int (*send)(struct coax__source *self, const struct coax__handle *stream);
     int (*copy)(struct coax__source *self, struct coax__buffer **to, size_t size_max);
+    coax_view (*lend)(struct coax__source *self, size_t size_min, size_t size_max); /* or NULL */
     co_async int (*prepare)(struct coax__source *self); /* NULL, or waits until neither would */
     uint64_t left;
 };
