@@ -38,6 +38,9 @@ struct coax__handle {
     uint8_t kind;
     bool closed;
     bool reading; /* a task is in a read of this stream */
+    /* A watch's owner has read all there was, so it needs to hear only of new input. A back end
+     * that makes use of that keeps watching, and clears this at each event. */
+    bool is_drained;
 };
 
 static inline bool coax__is_socket(const struct coax__handle *handle) {

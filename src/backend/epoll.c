@@ -21,6 +21,7 @@ enum {
     READ_TO_EAGAIN = 1 << 4, /* a short read no longer proves that */
     SENDING = 1 << 5,
     WATCHING_OUTPUT = 1 << 6,
+    STAYS_ARMED = 1 << 7,
 };
 
 struct epoll {
@@ -90,11 +91,13 @@ static int accept_one(struct coax__backend *backend, struct coax__handle *listen
 static int poll_once(struct coax__backend *backend, struct coax__handle *watch, int events) {
     int armed = watch->state & ARMED_EVENTS;
     if (!(events & ~armed)) return -EAGAIN;
-    int error =
-        subscribe(epoll_of(backend), watch, EPOLLONESHOT | coax__to_poll_bits(armed | events));
+    bool stays_armed = watch->is_drained && (armed | events) == COAX_READABLE;
+    uint32_t mode = stays_armed ? EPOLLET : EPOLLONESHOT;
+    int error = subscribe(epoll_of(backend), watch, mode | coax__to_poll_bits(armed | events));
     if (error == -EPERM) return events; /* a file, which is always ready */
     if (error) return error;
-    watch->state |= events;
+    watch->state &= ~STAYS_ARMED;
+    watch->state |= stays_armed ? events | STAYS_ARMED : events;
     return -EAGAIN;
 }
 
@@ -128,7 +131,8 @@ static void deliver(struct epoll *self, struct coax__handle *handle, uint32_t bi
     if (!handle) {
         coax__doorbell_clear(self->doorbell);
     } else if (handle->kind == COAX__WATCH) {
-        handle->state &= ~ARMED_EVENTS;
+        if (!(handle->state & STAYS_ARMED)) handle->state &= ~ARMED_EVENTS;
+        handle->is_drained = false;
         coax_wake_all(&handle->waiters, coax__from_poll_bits(bits));
     } else {
         deliver_edge(self, handle, bits);

@@ -44,10 +44,7 @@ co_async int coax_watch_wait(coax_watch *watch, int events) {
     co_defer coax__leave_watch(watch);
     for (;;) {
         co_try co_await coax__checkpoint(&watch->handle);
-        struct coax__backend *backend = coax__this_backend();
-        int result = backend->poll(backend, &watch->handle, events);
-        if (result == -EAGAIN) result = co_await coax_wait(&watch->handle.waiters, NULL);
-        int ready = co_try coax__unless_closed(&watch->handle, result) & events;
+        int ready = co_try co_await coax__poll_watch(watch, events) & events;
         if (ready) return ready;
     }
 }

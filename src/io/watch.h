@@ -13,6 +13,14 @@ struct coax_watch {
 /* Returns a zeroed object of that size that begins with a watch. I/O must have started. */
 void *coax__new_watch(int descriptor, size_t object_size);
 
+/* Waits once, for a user of the watch. Returns events, which may be others or none; or an error. */
+static inline co_async int coax__poll_watch(coax_watch *watch, int events) {
+    struct coax__backend *backend = coax__this_backend();
+    int result = backend->poll(backend, &watch->handle, events);
+    if (result == -EAGAIN) result = co_await coax_wait(&watch->handle.waiters, NULL);
+    return coax__unless_closed(&watch->handle, result);
+}
+
 /* For the owner, and for whoever has called coax__add_user. */
 void coax__leave_watch(coax_watch *watch);
 

@@ -46,7 +46,8 @@ static co_async coax_address meet(coax_listener *listener, const char *address) 
     CHECK_TEXT(local.text, peer.text);
     co_await say(pair.near, "hello");
     co_await hear(pair.far, "hello");
-    co_await close_pair(pair);
+    /* The side that closes first keeps its port for a while, so no other test can take it. */
+    co_await close_pair((struct pair){pair.far, pair.near});
     return peer;
 }
 

@@ -34,11 +34,13 @@ def example(name, *arguments):
 
 @contextlib.contextmanager
 def bench_echo(mode):
-    with socket.create_server(("127.0.0.1", 0)) as placeholder:
-        port = placeholder.getsockname()[1]
-    with running("bench/echo", port, mode) as process:
-        assert process.stdout.readline() == "listening\n"
-        yield process, port
+    with socket.socket() as reservation:
+        reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reservation.bind(("127.0.0.1", 0))
+        port = reservation.getsockname()[1]
+        with running("bench/echo", port, mode) as process:
+            assert process.stdout.readline() == "listening\n"
+            yield process, port
 
 
 def connect(port):

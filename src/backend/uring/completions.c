@@ -30,14 +30,21 @@ static void complete_accept(struct uring *self, struct coax__handle *listener, e
     else if (!coax__on_accepted(listener, result)) stop_multishot(self, listener);
 }
 
-/* Returns the events. A multishot poll is told to end once it has found any. */
+/* Returns the events. A multishot poll for output is told to end once it has found any. */
 static int take_poll_result(struct uring *self, struct coax__handle *handle, enum request request,
                             int result) {
     if (result < 0) return is_void(result) ? 0 : result;
     int events = coax__from_poll_bits((unsigned)result);
     if (result & POLLRDHUP) handle->state |= PEER_FINISHED;
-    if (events && is_in_flight(handle, request)) cancel(self, handle, request);
+    if (events && request == POLL_OUTPUT && is_in_flight(handle, request))
+        cancel(self, handle, request);
     return events;
+}
+
+static void complete_watch(struct uring *self, struct coax__handle *watch, enum request request,
+                           int result) {
+    watch->is_drained = false;
+    coax_wake_all(&watch->waiters, take_poll_result(self, watch, request, result));
 }
 
 static void complete_input_poll(struct coax__handle *stream, int result) {
@@ -74,8 +81,7 @@ static void complete(struct uring *self, const struct io_uring_cqe *completion) 
 
     if (!(completion->flags & IORING_CQE_F_MORE))
         handle->state &= ~(request == MULTISHOT ? 1 << request | STOPPING : 1 << request);
-    if (handle->kind == COAX__WATCH)
-        coax_wake_all(&handle->waiters, take_poll_result(self, handle, request, result));
+    if (handle->kind == COAX__WATCH) complete_watch(self, handle, request, result);
     else if (handle->kind == COAX__LISTENER) complete_accept(self, handle, request, result);
     else if (request == MULTISHOT) complete_receive(self, handle, result, completion->flags);
     else if (request == POLL_INPUT) complete_input_poll(handle, result);

@@ -100,12 +100,12 @@ static inline void start_poll(struct uring *self, struct coax__handle *handle,
                               enum request request) {
     if (is_in_flight(handle, request)) return;
     struct io_uring_sqe *entry = queue_request(self, handle, request);
+    unsigned events = request == POLL_INPUT ? POLLIN : POLLOUT;
     /* The kernel adds POLLRDHUP to every poll. Once the peer has finished sending, a single poll
      * for output would end at once, for nothing, again and again. */
-    if (request == POLL_OUTPUT && handle->state & PEER_FINISHED)
-        io_uring_prep_poll_multishot(entry, handle->descriptor, POLLOUT);
-    else
-        io_uring_prep_poll_add(entry, handle->descriptor, request == POLL_INPUT ? POLLIN : POLLOUT);
+    if (request == POLL_INPUT ? handle->is_drained : handle->state & PEER_FINISHED)
+        io_uring_prep_poll_multishot(entry, handle->descriptor, events);
+    else io_uring_prep_poll_add(entry, handle->descriptor, events);
 }
 
 static inline void watch_doorbell(struct uring *self) {

@@ -88,10 +88,20 @@ static void format_unix(coax_address *out, const struct coax__address *address) 
                    size - is_abstract, path + is_abstract);
 }
 
+/* Each datagram's sender comes through here, for which snprintf is too slow. */
+static char *put_number(char *to, unsigned number, char after) {
+    char *end = to + 1;
+    for (unsigned rest = number; rest >= 10; rest /= 10) end++;
+    for (char *digit = end; digit > to; number /= 10) *--digit = (char)('0' + number % 10);
+    *end = after;
+    return end + 1;
+}
+
 static void format_ipv4(coax_address *out, const void *host, uint16_t port) {
     const unsigned char *bytes = host;
-    (void)snprintf(out->text, sizeof out->text, "%d.%d.%d.%d:%d", bytes[0], bytes[1], bytes[2],
-                   bytes[3], ntohs(port));
+    char *to = out->text;
+    for (int i = 0; i < 4; i++) to = put_number(to, bytes[i], i < 3 ? '.' : ':');
+    put_number(to, ntohs(port), '\0');
 }
 
 static void format_ipv6(coax_address *out, const struct sockaddr_in6 *address) {
@@ -101,12 +111,13 @@ static void format_ipv6(coax_address *out, const struct sockaddr_in6 *address) {
                     address->sin6_port);
         return;
     }
-    char host[INET6_ADDRSTRLEN];
-    char zone[sizeof "%4294967295"] = "";
-    inet_ntop(AF_INET6, bytes, host, sizeof host);
-    if (address->sin6_scope_id)
-        (void)snprintf(zone, sizeof zone, "%%%u", (unsigned)address->sin6_scope_id);
-    (void)snprintf(out->text, sizeof out->text, "[%s%s]:%d", host, zone, ntohs(address->sin6_port));
+    char *to = out->text;
+    *to++ = '[';
+    to += strlen(inet_ntop(AF_INET6, bytes, to, INET6_ADDRSTRLEN));
+    *to++ = address->sin6_scope_id ? '%' : ']';
+    if (address->sin6_scope_id) to = put_number(to, address->sin6_scope_id, ']');
+    *to++ = ':';
+    put_number(to, ntohs(address->sin6_port), '\0');
 }
 
 int coax__format_address(coax_address *out, const struct coax__address *address) {

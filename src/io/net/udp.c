@@ -1,12 +1,22 @@
-/* UDP: each call tries the socket, and waits on a watch only if it must. */
+/* UDP. A send goes straight to the kernel. A receive takes several datagrams if they are there, and
+ * so learns without a call in vain when there are no more. */
 #define _GNU_SOURCE
 #include "io/net/socket.h"
 #include "io/watch.h"
 
+#include <string.h>
 #include <unistd.h>
+
+enum { DATAGRAM_SIZE_MAX = 64 * 1024, READ_AHEAD_MAX = COAX__SCRATCH_SIZE / DATAGRAM_SIZE_MAX };
 
 struct coax_udp {
     coax_watch watch;
+    struct coax__buffer *read_ahead; /* for each datagram, an envelope and then its bytes */
+};
+
+struct envelope {
+    struct coax__address sender;
+    size_t size; /* which may be more than there was room for */
 };
 
 static int open_udp(coax_udp **out, const char *address, bool binds) {
@@ -33,17 +43,59 @@ int coax_udp_address(const coax_udp *udp, coax_address *out) {
 }
 
 void coax_udp_close(coax_udp *udp) {
-    if (udp) coax__close_with_descriptor(&udp->watch);
+    if (!udp) return;
+    coax__check_loop(&udp->watch.handle);
+    coax__drop_buffers(&udp->read_ahead);
+    coax__close_with_descriptor(&udp->watch);
 }
 
-static ptrdiff_t receive_now(const coax_udp *udp, void *buf, size_t capacity, coax_address *from) {
-    struct coax__address sender = COAX__ADDRESS_TO_FILL;
-    struct iovec vector = {buf, capacity};
-    struct msghdr message = {
-        .msg_name = &sender.any, .msg_namelen = sender.size, .msg_iov = &vector, .msg_iovlen = 1};
-    ptrdiff_t size = co_try coax__or_errno(recvmsg(coax_udp_descriptor(udp), &message, 0));
-    if (from) co_try coax__format_address(from, &sender);
-    return message.msg_flags & MSG_TRUNC ? -EMSGSIZE : size;
+static void take_read_ahead(coax_udp *udp, struct envelope *out, void *buf, size_t capacity) {
+    const char *next = coax__view_of(udp->read_ahead).data;
+    memcpy(out, next, sizeof *out);
+    if (capacity) memcpy(buf, next + sizeof *out, out->size < capacity ? out->size : capacity);
+    udp->read_ahead->start += sizeof *out + out->size;
+    if (!coax__buffer_size(udp->read_ahead)) coax__drop_buffer(&udp->read_ahead);
+}
+
+static void keep(coax_udp *udp, const struct envelope *envelope, const char *bytes) {
+    coax__append(&udp->read_ahead, (coax_view){(const char *)envelope, sizeof *envelope});
+    coax__append(&udp->read_ahead, (coax_view){bytes, envelope->size});
+    coax_wake_all(&udp->watch.handle.waiters, 0);
+}
+
+/* The first datagram goes to the caller's buffer, and the others by way of the scratch buffer. */
+static int receive_several(coax_udp *udp, struct envelope *out, void *buf, size_t capacity) {
+    enum { COUNT = 1 + READ_AHEAD_MAX };
+    struct envelope envelopes[COUNT];
+    struct iovec rooms[COUNT] = {{buf, capacity}};
+    struct mmsghdr messages[COUNT];
+    char *scratch = coax__scratch_buffer()->bytes;
+    for (size_t i = 0; i < COUNT; i++) {
+        if (i) rooms[i] = (struct iovec){scratch + (i - 1) * DATAGRAM_SIZE_MAX, DATAGRAM_SIZE_MAX};
+        messages[i].msg_hdr = (struct msghdr){.msg_name = &envelopes[i].sender.any,
+                                              .msg_namelen = sizeof(struct sockaddr_in6),
+                                              .msg_iov = &rooms[i],
+                                              .msg_iovlen = 1};
+    }
+    int count = coax__int_or_errno(recvmmsg(coax_udp_descriptor(udp), messages, COUNT, 0, NULL));
+    udp->watch.handle.is_drained = count < 0 ? count == -EAGAIN : count < COUNT;
+    for (int i = 0; i < count; i++) {
+        envelopes[i].size = messages[i].msg_len;
+        if (i) keep(udp, &envelopes[i], rooms[i].iov_base);
+    }
+    if (count < 0) return count;
+    *out = envelopes[0];
+    if (messages[0].msg_hdr.msg_flags & MSG_TRUNC) out->size++;
+    return 0;
+}
+
+static ptrdiff_t receive_now(coax_udp *udp, void *buf, size_t capacity, coax_address *from) {
+    struct envelope envelope;
+    if (udp->read_ahead) take_read_ahead(udp, &envelope, buf, capacity);
+    else if (udp->watch.handle.is_drained) return -EAGAIN;
+    else co_try receive_several(udp, &envelope, buf, capacity);
+    if (from) co_try coax__format_address(from, &envelope.sender);
+    return envelope.size > capacity ? -EMSGSIZE : (ptrdiff_t)envelope.size;
 }
 
 co_async ptrdiff_t coax_udp_receive(coax_udp *udp, void *buf, size_t capacity, coax_address *from) {
@@ -51,8 +103,10 @@ co_async ptrdiff_t coax_udp_receive(coax_udp *udp, void *buf, size_t capacity, c
     co_defer coax__leave_watch(&udp->watch);
     co_try co_await coax__checkpoint(&udp->watch.handle);
     ptrdiff_t result;
-    while ((result = receive_now(udp, buf, capacity, from)) == -EAGAIN)
-        co_try co_await coax_watch_wait(&udp->watch, COAX_READABLE);
+    while ((result = receive_now(udp, buf, capacity, from)) == -EAGAIN) {
+        co_try co_await coax__poll_watch(&udp->watch, COAX_READABLE);
+        udp->watch.handle.is_drained = false;
+    }
     return result;
 }
 
