@@ -1,4 +1,5 @@
 """CC=coaxcc builds a project that knows nothing of coax, in parallel, and rebuilds it."""
+import os
 import shutil
 import time
 
@@ -9,7 +10,9 @@ class BuildSystems(Sandbox):
     def setUp(self):
         super().setUp()
         shutil.copytree(ROOT / "tests/driver/project", self.folder, dirs_exist_ok=True)
-        self.environment["CC"] = COAXCC
+        # By name, because make and configure would split a path that has spaces.
+        self.environment["CC"] = "coaxcc"
+        self.environment["PATH"] = os.pathsep.join([os.path.dirname(COAXCC), *os.get_exec_path()])
 
     def assert_builds_and_follows_headers(self, program, *build):
         self.succeed(*build)
