@@ -16,6 +16,7 @@ const char *coax_strerror(int error) {
     if (error < 0 && error != INT_MIN) error = -error;
     switch (error) {
         COAX__ERRORS(RETURN_TEXT)
+    case ETIMEDOUT: return "Operation timed out"; /* it need not have been a connection */
     default: return coax__errno_text(error);
     }
 }

@@ -34,7 +34,6 @@ const char *coax__errno_text(int number) {
     case EPROTONOSUPPORT: return "Protocol not supported";
     case EPROTOTYPE: return "Protocol wrong type for socket";
     case ESHUTDOWN: return "Cannot send after transport endpoint shutdown";
-    case ETIMEDOUT: return "Connection timed out";
     default: return strerror(number);
     }
 }

@@ -160,7 +160,7 @@ class Fetch(Example):
         site = self.open_site()
         urls = [f"{site.url}/stall/0", f"{site.url}/stall/10", f"{site.url}/size/1"]
         results = dict(self.results(self.start("fetch", "-k2", "-t4", *urls), 1))
-        self.assertEqual(["Connection timed out"] * 2 + ["200, 1 bytes"], [*map(results.get, urls)])
+        self.assertEqual(["Operation timed out"] * 2 + ["200, 1 bytes"], [*map(results.get, urls)])
         site.wait_for(lambda: site.hang_ups == 2)
 
     def test_an_interrupt_cancels_those_in_flight_and_starts_no_more(self):
