@@ -33,13 +33,15 @@ COAX__INLINE void *coax__take_class(coax__context *cx, unsigned size_class) {
     return block;
 }
 
-COAX__INLINE void coax__give_class(coax__context *cx, void *block, unsigned size_class) {
-    if (COAX__UNLIKELY(cx->unpooled)) {
-        coax__give_unpooled(cx, block, size_class);
-        return;
-    }
+/* Unless cx->unpooled. */
+COAX__INLINE void coax__give_to_pool(coax__context *cx, void *block, unsigned size_class) {
     __builtin_memcpy(block, &cx->free_blocks[size_class], sizeof block);
     cx->free_blocks[size_class] = block;
+}
+
+COAX__INLINE void coax__give_class(coax__context *cx, void *block, unsigned size_class) {
+    if (COAX__UNLIKELY(cx->unpooled)) coax__give_unpooled(cx, block, size_class);
+    else coax__give_to_pool(cx, block, size_class);
 }
 
 /* Over-aligning a variable does not change its sizeof. */

@@ -23,6 +23,7 @@ typedef int coax_start_function(void *data, coax_waker waker);
 typedef void coax_cancel_function(void *data, coax_waker waker, int error);
 
 /* Calls start and waits for the result. With a NULL cancel, the wait cannot be cut short.
+ * Other tasks may run before start is called, so they must allow for its not having been.
  * Returns:   the operation's result; in a cancelled scope its error, without calling start.
  * Ownership: data is borrowed until the call completes. */
 co_async int coax_await(coax_start_function *start, coax_cancel_function *cancel, void *data);

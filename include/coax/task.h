@@ -10,7 +10,8 @@
 
 /* Runs this thread's loop until the task has ended.
  * Returns: 0; -EDEADLK inside a task (use coax_join), or why the loop could not start. On failure
- *          the task is discarded. */
+ *          the task is discarded.
+ * Cancel:  only inside a co_offload block, where the task is cancelled with that block's. */
 int coax_run(coax_task *task);
 
 /* Runs the task as part of the calling one, as an await would.

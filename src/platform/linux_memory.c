@@ -10,7 +10,7 @@ enum {
     REGION_SIZE = 2 * 1024 * 1024, /* a huge page */
     SPANS_PER_REGION = REGION_SIZE / COAX__SPAN_SIZE,
     /* Huge pages save most page faults, but would be most of a small program's memory. */
-    SMALL_PAGE_REGIONS = 16,
+    SMALL_PAGE_REGIONS = 8,
 };
 
 /* Listed apart from the spans, whose pages are gone. Has room for every span. */
@@ -53,7 +53,12 @@ void *coax__map_span(void) {
     int saved_errno = errno; /* a declaration that takes pool memory must not change it */
     coax__lock_shared();
     void *span = unused_count || add_region() ? unused_spans[--unused_count] : NULL;
+    bool is_growing = region_count > 1;
     coax__unlock_shared();
+#ifdef MADV_POPULATE_WRITE
+    /* One call costs less than a fault for each page. It is only a hint. */
+    if (span && is_growing) madvise(span, COAX__SPAN_SIZE, MADV_POPULATE_WRITE);
+#endif
     errno = saved_errno;
     return span;
 }

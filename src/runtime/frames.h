@@ -79,7 +79,7 @@ void coax__free_scratch(coax__context *cx);
 char *coax__resize_stack(coax__context *cx, coax__strand *strand, char *rest, size_t run_size);
 
 /* Ends a suspension: puts its run of frames on top of `rest`, what is left of the task's stack. */
-static inline void coax__commit_frames(coax__context *cx, coax__strand *strand, char *rest) {
+COAX__INLINE void coax__commit_frames(coax__context *cx, coax__strand *strand, char *rest) {
     size_t run_size = coax__spilled_size(cx);
     size_t room_after = (size_t)(rest - coax__stack_block(strand)) - run_size;
     if (COAX__UNLIKELY(room_after > COAX__SLACK_MAX)) { /* or negative */

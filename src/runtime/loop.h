@@ -57,6 +57,8 @@ struct coax__loop {
     coax_scope detached;         /* a root that no coax_run waits for; set up at its first child */
     const int *offloaded_status; /* atomic; on a pool thread, that of the block which it runs */
     const coax__strand *offloaded_task; /* and whose block that is */
+    /* NULL, or what coax_run uses inside that block */
+    void (*run_offloaded)(struct coax__loop *loop, coax_scope *root);
     coax_task *captured;
 
     /* With the run queues, these lead to every task. */

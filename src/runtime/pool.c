@@ -12,6 +12,7 @@ enum {
     BATCH_SIZE = 4096, /* carved at a time, so that a span's pages are touched only when needed */
     SPANS_KEPT = 16,
     TRIM_TIME_SHARE = 100, /* trimming takes at most one part in this many */
+    TRIM_SECONDS_MAX = 30, /* between trims even so, since one may only have been descheduled */
 };
 
 struct coax__span {
@@ -74,7 +75,7 @@ void *coax__refill(coax__context *cx, unsigned size_class) {
     if (count > capacity - span->carved) count = capacity - span->carved;
     char *first = (char *)span + SPAN_HEADER_SIZE + span->carved * size;
     span->carved += count;
-    while (--count) coax__give_class(cx, first + count * size, size_class);
+    while (--count) coax__give_to_pool(cx, first + count * size, size_class);
     return first;
 }
 
@@ -118,6 +119,7 @@ void coax__trim_pool(struct coax__loop *loop) {
         }
     }
     int64_t pause = (coax_now() - start) * TRIM_TIME_SHARE;
+    if (pause > TRIM_SECONDS_MAX * COAX_SECOND) pause = TRIM_SECONDS_MAX * COAX_SECOND;
     pool->trim_interval = pause > COAX_SECOND ? pause : COAX_SECOND;
     pool->trim_at = COAX_NEVER;
 }

@@ -11,7 +11,6 @@
 #include <coax/clock.h>
 
 enum {
-
     /* Reading the clock costs ten switches, so it is done every so many: as many as fit in the
      * interval, going by the last ones. */
     STEPS_PER_LOOK_MAX = 128,
@@ -141,14 +140,34 @@ static void run_some(struct coax__loop *loop) {
     else run_unobserved(loop);
 }
 
-static void begin_running(struct coax__loop *loop) {
+COAX__INLINE void begin_running(struct coax__loop *loop, coax__queue *ready) {
     loop->cx.stack_limit = coax__stack_pointer() - COAX__STACK_BUDGET;
-    loop->cx.queue = &loop->ready;
+    loop->cx.queue = ready;
     loop->cx.fuel = COAX__FUEL;
 }
 
+struct coax__interrupted coax__enter_queue(struct coax__loop *loop, coax__queue *ready) {
+    const coax__context *cx = &loop->cx;
+    struct coax__interrupted outer = {cx->strand,        cx->scope,       cx->queue, loop->bounced,
+                                      loop->bounce_tail, cx->stack_limit, cx->fuel};
+    loop->bounced = NULL;
+    loop->bounce_tail = &loop->bounced;
+    begin_running(loop, ready);
+    return outer;
+}
+
+void coax__leave_queue(struct coax__loop *loop, const struct coax__interrupted *outer) {
+    loop->cx.strand = outer->strand;
+    loop->cx.scope = outer->scope;
+    loop->cx.queue = outer->queue;
+    loop->bounced = outer->bounced;
+    loop->bounce_tail = outer->bounce_tail;
+    loop->cx.stack_limit = outer->stack_limit;
+    loop->cx.fuel = outer->fuel;
+}
+
 void coax__run_turn(struct coax__loop *loop, int64_t ns) {
-    begin_running(loop);
+    begin_running(loop, &loop->ready);
     if (loop->steps_per_look > STEPS_PER_LOOK_AFTER_SLEEP)
         loop->steps_per_look = STEPS_PER_LOOK_AFTER_SLEEP;
     coax__poll(loop);
@@ -162,12 +181,18 @@ void coax__run_turn(struct coax__loop *loop, int64_t ns) {
     if (coax__is_observed()) coax__on_pause();
 }
 
+/* Among very short turns, even one look in so many would be a tenth of the work. */
+static bool has_just_looked(const struct coax__loop *loop) {
+    return loop->steps_per_look > STEPS_PER_LOOK_MAX / 2 && !coax__is_observed() &&
+           !coax__has_messages(loop) && coax__now_or_later() - loop->looked_at < LOOK_INTERVAL_NS;
+}
+
 static void run_between_polls(struct coax__loop *loop, const coax_scope *root) {
     loop->looked_at = loop->polled_at = coax_now();
     for (run_some(loop); root->children; run_some(loop)) {
         if (!loop->ready.head) coax__deliver_messages(loop);
         if (loop->ready.head) {
-            look_around(loop);
+            if (!has_just_looked(loop)) look_around(loop);
             continue;
         }
         coax__plan_trim(&loop->pool, loop->looked_at);
@@ -188,7 +213,7 @@ static void run_without_polls(struct coax__loop *loop, const coax_scope *root) {
 
 void coax__run_scope(struct coax__loop *loop, coax_scope *root) {
     coax__context *cx = &loop->cx;
-    begin_running(loop);
+    begin_running(loop, &loop->ready);
     coax__add_root(loop, root);
     if (COAX__HAS_IO) run_between_polls(loop, root);
     else run_without_polls(loop, root);

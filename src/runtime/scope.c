@@ -47,7 +47,7 @@ void coax__remove_root(struct coax__loop *loop, coax_scope *root) {
     __atomic_store_n(&loop->has_roots, coax__has_entries(&loop->roots), __ATOMIC_RELAXED);
 }
 
-void coax__enter_scope(coax__context *cx, int kind) {
+COAX__INLINE coax_scope *enter(coax__context *cx, int kind) {
     coax_scope *parent = cx->scope;
     coax_scope *scope = coax__take(cx, sizeof *scope, sizeof(coax__word));
     if (COAX__FAVOURS_SPEED) init(scope, kind, parent->queue);
@@ -57,12 +57,13 @@ void coax__enter_scope(coax__context *cx, int kind) {
     scope->parent = parent;
     if (COAX__HAS_THREADS) scope->origin = parent->origin;
     coax__list_append(&parent->inner_scopes, &scope->in_parent);
-    cx->scope = scope;
+    return cx->scope = scope;
 }
 
+void coax__enter_scope(coax__context *cx, int kind) { enter(cx, kind); }
+
 void coax__enter_timeout(coax__context *cx, int64_t ns) {
-    coax__enter_scope(cx, COAX__PLAIN_SCOPE);
-    coax_scope *scope = cx->scope;
+    coax_scope *scope = enter(cx, COAX__PLAIN_SCOPE);
     if (scope->status) return;
     if (ns <= 0) coax__expire_scope(scope);
     else
@@ -99,8 +100,7 @@ static void mark_and_interrupt(coax_scope *scope, int cause) {
     __atomic_store_n(&scope->status, cause, __ATOMIC_RELAXED);
     disarm(scope);
     while (coax__has_entries(&scope->waits)) {
-        coax__strand *strand =
-            (void *)((char *)scope->waits.next - offsetof(coax__strand, in_scope));
+        coax__strand *strand = COAX__CONTAINER(scope->waits.next, coax__strand, in_scope);
         if (strand->node.link.prev) coax__end_wait(strand, cause);
         else coax__interrupt_foreign_wait(strand, cause);
     }
@@ -109,7 +109,7 @@ static void mark_and_interrupt(coax_scope *scope, int cause) {
 /* The first of the parent's inner scopes, from `link` on, that cancellation has yet to reach. */
 static coax_scope *next_to_cancel(const coax_scope *parent, coax__link *link) {
     for (; link != &parent->inner_scopes; link = link->next) {
-        coax_scope *scope = (void *)((char *)link - offsetof(coax_scope, in_parent));
+        coax_scope *scope = COAX__CONTAINER(link, coax_scope, in_parent);
         if (!scope->status && scope->kind != COAX__SHIELD_SCOPE) return scope;
     }
     return NULL;

@@ -5,22 +5,26 @@
 #include "runtime/frames.h"
 #include "runtime/loop.h"
 
-static inline size_t stack_size(size_t frames_size, const coax_scope *scope,
-                                const coax__ending *ending) {
-    return frames_size + (size_t)(1 + ending->stores_result + (scope->kind == COAX__RACE_SCOPE)) *
-                             COAX__WORD_SIZE;
+static inline size_t stack_size(size_t frames_size, const coax__ending *ending, bool races) {
+    return frames_size + ((size_t)1 + ending->stores_result + races) * COAX__WORD_SIZE;
+}
+
+/* Returns the last word that it wrote. */
+COAX__INLINE char *fill_stack(char *stack, const char *frames, size_t frames_size,
+                              const coax__ending *ending, void *result) {
+    char *word = coax__with_header(stack + frames_size, &ending->site);
+    if (ending->stores_result) __builtin_memcpy(word += COAX__WORD_SIZE, &result, sizeof result);
+    coax__copy_words(stack, frames, frames_size);
+    return word;
 }
 
 COAX__INLINE void adopt(coax__context *cx, coax__strand *child, coax_scope *scope,
                         const char *frames, size_t frames_size, const coax__ending *ending,
                         void *result, int race_index) {
     bool races = scope->kind == COAX__RACE_SCOPE;
-    size_t size = stack_size(frames_size, scope, ending);
+    size_t size = stack_size(frames_size, ending, races);
     coax__new_stack(cx, child, size, size);
-    char *word = child->frame + frames_size;
-    coax__copy_words(child->frame, frames, frames_size);
-    *(coax__frame_header *)(void *)word = &ending->site;
-    if (ending->stores_result) __builtin_memcpy(word += COAX__WORD_SIZE, &result, sizeof result);
+    char *word = fill_stack(child->frame, frames, frames_size, ending, result);
     if (races) __builtin_memcpy(word + COAX__WORD_SIZE, &race_index, sizeof race_index);
     scope->children++;
 }
@@ -41,26 +45,38 @@ static void settle_owners(const coax__context *cx, coax__strand *parent, const c
     for (; inner->owner == child; inner = inner->parent) inner->owner = parent;
 }
 
-/* Out of line, so that the usual case calls nothing and saves no registers. */
+/* These two are out of line, so that the usual case calls nothing and saves no registers. */
+static COAX__OUT_OF_LINE void settle_and_return(coax__context *cx, coax__strand *parent,
+                                                coax_scope *scope) {
+    if (COAX__HAS_DIAGNOSTICS) settle_owners(cx, parent, scope);
+    return_to_parent(cx, parent, scope);
+}
+
 static COAX__OUT_OF_LINE void detach_any(coax__context *cx, coax__strand *parent, coax_scope *scope,
                                          const coax__ending *ending, void *result, int race_index) {
-    if (COAX__HAS_DIAGNOSTICS) settle_owners(cx, parent, scope);
     adopt(cx, cx->strand, scope, cx->scratch, coax__spilled_size(cx), ending, result, race_index);
-    return_to_parent(cx, parent, scope);
+    settle_and_return(cx, parent, scope);
 }
 
 void coax__detach_child(coax__context *cx, coax__strand *parent, coax_scope *scope,
                         const coax__ending *ending, void *result, int race_index) {
     size_t run_size = coax__spilled_size(cx);
-    size_t size = stack_size(run_size, scope, ending);
-    if (COAX__UNLIKELY(!COAX__HAS_POOL || cx->scope != scope || scope->kind == COAX__RACE_SCOPE ||
-                       size - 1 >= COAX__EXACT_SIZE_MAX ||
-                       !cx->free_blocks[coax__size_class(size)])) {
+    size_t size = stack_size(run_size, ending, false);
+    unsigned size_class = (unsigned)(size / COAX__WORD_SIZE - 1);
+    if (COAX__UNLIKELY(!COAX__HAS_POOL || size > COAX__EXACT_SIZE_MAX ||
+                       scope->kind == COAX__RACE_SCOPE || !cx->free_blocks[size_class])) {
         detach_any(cx, parent, scope, ending, result, race_index);
         return;
     }
-    adopt(cx, cx->strand, scope, cx->scratch, run_size, ending, result, 0);
-    return_to_parent(cx, parent, scope);
+    char *stack = coax__take_class(cx, size_class);
+    coax__strand *child = cx->strand;
+    child->frame = stack;
+    child->room_words = 0;
+    child->stack_class = size_class;
+    fill_stack(stack, cx->scratch, run_size, ending, result);
+    scope->children++;
+    if (COAX__UNLIKELY(cx->scope != scope)) settle_and_return(cx, parent, scope);
+    else return_to_parent(cx, parent, scope);
 }
 
 coax__strand *coax__start_child(coax__context *cx, coax_scope *scope, const char *frame,
@@ -93,10 +109,6 @@ static void store(const coax__context *cx, const coax__ending *ending, void *res
     size_t size = ending->result_size;
     const void *source = size <= sizeof value ? (const void *)&value : cx->scratch;
     if (ending->convert) ending->convert(result, ending->to_type, source, ending->from_type);
-    else if (COAX__FAVOURS_SPEED && size == sizeof value)
-        __builtin_memcpy(result, &value, sizeof value);
-    else if (COAX__FAVOURS_SPEED && size == sizeof(int))
-        __builtin_memcpy(result, &value, sizeof(int));
     else __builtin_memcpy(result, source, size);
 }
 
@@ -119,13 +131,20 @@ void coax__child_failed(coax_scope *scope, const coax__site *spawn, int64_t erro
     else coax__fail_scope(scope, error);
 }
 
-static inline char *retire(coax__context *cx) {
-    coax_scope *scope = cx->scope; /* the child has left all of its own */
-    coax__strand *strand = cx->strand;
-    cx->strand = NULL;
-    coax__count_out_child(scope);
+static COAX__OUT_OF_LINE char *free_any(coax__context *cx, coax__strand *strand) {
     coax__free_stack(cx, strand);
     coax__give(cx, strand, sizeof *strand, COAX__WORD_SIZE);
+    return NULL;
+}
+
+COAX__INLINE char *retire(coax__context *cx) {
+    coax__strand *strand = cx->strand;
+    cx->strand = NULL;
+    coax__count_out_child(cx->scope); /* the child has left all of its own */
+    if (COAX__UNLIKELY(!coax__is_pooled_class(strand->stack_class) || cx->unpooled))
+        return free_any(cx, strand);
+    coax__give_to_pool(cx, coax__stack_block(strand), strand->stack_class);
+    coax__give_to_pool(cx, strand, coax__size_class(sizeof *strand));
     return NULL;
 }
 
@@ -143,9 +162,26 @@ static COAX__OUT_OF_LINE char *deliver_and_retire(coax__context *cx, const char 
     return retire(cx);
 }
 
+/* Whether the result is a word or an int that only has to be copied, and is no error. */
+static inline bool is_plain(const coax__ending *ending, coax__word value) {
+    int as_int;
+    __builtin_memcpy(&as_int, &value, sizeof as_int);
+    return !ending->convert && (ending->result_size == sizeof as_int
+                                    ? as_int >= 0
+                                    : ending->result_size == sizeof value && (int64_t)value >= 0);
+}
+
 char *coax__child_ended(coax__context *cx, char *frame, coax__word value) {
     const coax__ending *ending = (const coax__ending *)coax__site_of(frame);
-    if (!COAX__FAVOURS_SPEED || ending->result_size || cx->scope->kind == COAX__RACE_SCOPE)
+    if (!COAX__FAVOURS_SPEED || COAX__UNLIKELY(cx->scope->kind == COAX__RACE_SCOPE))
         return deliver_and_retire(cx, frame, value);
+    if (!ending->result_size) return retire(cx);
+    if (!is_plain(ending, value)) return deliver_and_retire(cx, frame, value);
+    if (ending->stores_result) {
+        void *result;
+        __builtin_memcpy(&result, frame + COAX__WORD_SIZE, sizeof result);
+        if (ending->result_size == sizeof value) __builtin_memcpy(result, &value, sizeof value);
+        else __builtin_memcpy(result, &value, sizeof(int));
+    }
     return retire(cx);
 }

@@ -51,29 +51,14 @@ bool coax_resume(coax_task *task) {
     struct coax__stepper *stepper = task->stepper;
     if (stepper->running || coax_done(task)) return coax_done(task);
 
-    /* The caller may itself be a task, even one whose parents are waiting to bounce back. */
-    coax__context *cx = &loop->cx;
-    coax__strand *strand = cx->strand;
-    coax_scope *scope = cx->scope;
-    uintptr_t stack_limit = cx->stack_limit;
-    coax__link *bounced = loop->bounced;
-    coax__queue *queue = cx->queue;
-    loop->bounced = NULL;
-    cx->queue = &stepper->ready;
-    cx->stack_limit = coax__stack_pointer() - COAX__STACK_BUDGET;
-
+    struct coax__interrupted outer = coax__enter_queue(loop, &stepper->ready);
     stepper->running = true;
     coax__nudge_host(loop);
     coax__poll(loop);
     run_until_all_wait(loop, &stepper->ready);
     if (loop->driver) loop->driver->wait(loop->driver, 0); /* sends what the tasks wrote */
     stepper->running = false;
-
-    loop->bounced = bounced;
-    cx->stack_limit = stack_limit;
-    cx->queue = queue;
-    cx->scope = scope;
-    cx->strand = strand;
+    coax__leave_queue(loop, &outer);
     return coax_done(task);
 }
 

@@ -43,7 +43,8 @@ int coax_run(coax_task *task) {
     coax_scope root;
     coax__init_scope(&root, COAX__PLAIN_SCOPE, &loop->ready);
     coax_start(&root, task);
-    coax__run_scope(loop, &root);
+    if (COAX__HAS_THREADS && loop->run_offloaded) loop->run_offloaded(loop, &root);
+    else coax__run_scope(loop, &root);
     return 0;
 }
 

@@ -53,8 +53,13 @@ int64_t coax__next_expiry(struct coax__wheel *wheel) {
 }
 
 static void fire(coax__node *timer) {
-    if ((timer->u.due & 1) == COAX__SLEEP_TIMER) coax__end_wait((coax__strand *)timer, 0);
-    else coax__expire_scope((void *)((char *)timer - offsetof(coax_scope, timer)));
+    if ((timer->u.due & 1) != COAX__SLEEP_TIMER) {
+        coax__expire_scope(COAX__CONTAINER(timer, coax_scope, timer));
+        return;
+    }
+    coax__strand *sleeper = (coax__strand *)timer;
+    if (COAX__FAVOURS_SPEED) __builtin_prefetch(sleeper->frame); /* it has had time to go cold */
+    coax__end_wait(sleeper, 0);
 }
 
 void coax__fire_timers(struct coax__loop *loop, int64_t now) {

@@ -22,5 +22,12 @@ bool coax_wake_one(coax_waitlist *list, int result) {
 }
 
 void coax_wake_all(coax_waitlist *list, int result) {
-    while (coax_wake_one(list, result)) continue;
+    if (!coax_has_waiters(list)) return;
+    for (coax__link *link = list->tasks.next, *next; link != &list->tasks; link = next) {
+        next = link->next;
+        coax__list_remove(&((coax__strand *)link)->in_scope);
+        coax__make_ready((coax__strand *)link, coax__int_word(result));
+    }
+    coax__list_init(&list->tasks);
+    coax__nudge_host(coax__thread_loop);
 }
