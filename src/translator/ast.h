@@ -263,6 +263,11 @@ static inline bool needs_hoisting(const struct node *node) {
     return node && (node->effects & NEEDS_HOISTING);
 }
 
+static inline bool is_loop(const struct node *node) {
+    return node->kind == NODE_WHILE || node->kind == NODE_DO || node->kind == NODE_FOR ||
+           node->kind == NODE_GENERATOR_LOOP;
+}
+
 static inline bool covers(const struct node *node, const struct token *token) {
     return node->first <= token && token <= node->last;
 }

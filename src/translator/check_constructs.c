@@ -44,7 +44,10 @@ static bool require_call(struct unit *unit, const struct token *keyword, const s
     const char *name = spelling_of(unit, keyword);
     const char *kind = wanted == CALL_ASYNC ? "co_async function" : "co_generator";
     unsigned style = call_style_of(call);
-    if (call->kind != NODE_CALL) {
+    if (call->kind == NODE_TRY && is_one_of(name, "co_await co_spawn")) {
+        report_error(unit, keyword, "co_try goes before %s", name);
+        report_note(unit, call->first, "write 'co_try %s f(...)'", name);
+    } else if (call->kind != NODE_CALL) {
         report_error(unit, keyword, "%s needs a call of a %s", name, kind);
         if (keyword->kind == TOKEN_CO_AWAIT)
             report_note(unit, call->first,
@@ -70,6 +73,8 @@ static bool require_call(struct unit *unit, const struct token *keyword, const s
 
 static bool has_keyword_for(const struct node *call) {
     const struct node *user = user_of(call);
+    if (user->kind == NODE_TRY) /* the wrong order has a message of its own */
+        return user_of(user)->kind == NODE_AWAIT || user_of(user)->kind == NODE_SPAWN;
     if (user->kind == NODE_ASSIGN && user_of(user)->kind == NODE_TASK)
         return launch_of(user_of(user)).call == call;
     if (user->kind == NODE_GENERATOR_LOOP) return ungrouped(user->u.loop.condition) == call;

@@ -12,12 +12,34 @@ struct reach {
     const struct node *scope;    /* it lives until this scope is left */
     const struct symbol *holder; /* or it is stored in this variable */
     bool outlives_function;
+    bool waits_for_loop; /* a plain function starts it, so it runs only if that runs a loop */
 };
+
+/* The C library's names have no underscore, and those of event loops do. */
+static bool may_run_loop(const struct node *call) {
+    const struct symbol *callee = named_symbol(call->u.call.callee);
+    const char *name = callee_name(call);
+    if (call_style_of(call) != CALL_PLAIN || is_one_of(name, "coax_start coax_detach"))
+        return false;
+    return !callee || !callee->token->in_system_header || strchr(name, '_');
+}
+
+/* `comes_later` is set inside a defer, and inside a loop around the launch. */
+static bool runs_loop_after(const struct node *launch, const struct node *node, bool comes_later) {
+    if (node->kind == NODE_CALL && (comes_later || node->first > launch->last) &&
+        may_run_loop(node))
+        return true;
+    comes_later |= node->kind == NODE_DEFER || (is_loop(node) && covers(node, launch->first));
+    for_each_child (child, node)
+        if (runs_loop_after(launch, child, comes_later)) return true;
+    return false;
+}
 
 /* `block` is NULL for the parameters. */
 static bool ends_first(const struct reach *reach, const struct node *block) {
     if (reach->outlives_function) return true;
     if (!block) block = reach->function->body;
+    if (reach->waits_for_loop) return !runs_loop_after(reach->launch, block, false);
     if (reach->scope) {
         const struct node *body = reach->scope->u.scope.body;
         return block != body && covers(body, block->first);
@@ -167,8 +189,7 @@ static void find_lazy_reach(struct reach *reach) {
     } else if (user->kind == NODE_ASSIGN) {
         reach->holder = named_symbol(whole_object(user->u.binary.left));
     } else if (user->kind == NODE_CALL && is_one_of(callee_name(user), "coax_start")) {
-        /* A plain function returns before any task that it starts can run. */
-        reach->outlives_function = !can_suspend(reach->function);
+        reach->waits_for_loop = !can_suspend(reach->function);
         if (ungrouped(user->first_child->next)->kind == NODE_THIS_SCOPE)
             reach->scope = enclosing_scope(user);
     }
@@ -179,7 +200,7 @@ void check_lifetimes(struct unit *unit, const struct function *function,
     struct reach reach = {.unit = unit, .function = function, .launch = launch};
     if (launch->kind == NODE_SPAWN) reach.scope = enclosing_scope(launch);
     else find_lazy_reach(&reach);
-    if (!reach.scope && !reach.holder && !reach.outlives_function) return;
+    if (!reach.scope && !reach.holder && !reach.outlives_function && !reach.waits_for_loop) return;
 
     struct launch parts = launch_of(launch);
     if (parts.result) check_object(&reach, parts.result, "writes its result to");

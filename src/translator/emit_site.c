@@ -117,15 +117,15 @@ static void save(struct writer *w, const struct site *site, unsigned doors) {
     } else if (doors == DOOR_CALL) {
         write_spilled_size(w, site);
         save_in(w, site, "coax__spill_at(coax__cx, coax__spilled, sizeof *coax__frame)", true);
-
     } else {
         /* A loop that stops where it stopped before updates its frame where it lies. */
-        save_in(w, site,
-                arena_format(&w->unit->arena,
-                             "coax__state == %u ? (coax__note->rest = coax__saved) : "
-                             "coax__spill(coax__cx, sizeof *coax__frame)",
-                             site->state),
-                true);
+        write_format(w, at,
+                     "if (coax__state == %u) coax__frame = (void *)(coax__note->rest = "
+                     "coax__saved);\n"
+                     "else (coax__frame = coax__spill(coax__cx, sizeof *coax__frame))->coax__site "
+                     "= &coax__here;\n",
+                     site->state);
+        save_variables(w, site);
     }
     if (doors == DOOR_RESUME) write_generated(w, at, "coax__note->has_suspended = 1;\n");
 }

@@ -62,6 +62,12 @@ struct symbol *new_temporary(struct lowering *l, const char *purpose, const stru
     return symbol;
 }
 
+struct symbol *as_declared(struct lowering *l, const struct symbol *symbol) {
+    struct symbol *temporary = new_temporary(l, "declared", symbol->type);
+    temporary->spelling = declared_spelling(symbol);
+    return temporary;
+}
+
 struct symbol *new_hidden_variable(struct lowering *l, const struct type *type, const char *purpose,
                                    const bool *only_if) {
     struct symbol *symbol = new_temporary(l, purpose, type);

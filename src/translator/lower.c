@@ -50,6 +50,7 @@ static struct symbol *receive_parameter(struct lowering *l, struct symbol *param
         track(l, parameter, &l->region->extent);
         return NULL;
     }
+    if (is_plain_record(parameter)) return as_declared(l, parameter); /* which saves a copy */
     struct symbol *argument = new_temporary(l, "argument", value_type(l->arena, parameter->type));
     generate(l, "__auto_type $w = $s$s;\n", argument, parameter->is_erased ? "(void *)" : "",
              parameter->declared_spelling);

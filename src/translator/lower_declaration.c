@@ -174,6 +174,27 @@ static void declare_then_initialize(struct lowering *l, struct node *declarator)
     move_to_storage(l, symbol, value->spelling);
 }
 
+/* struct big x = co_await f();  =>  struct big x = f(cx);  A temporary would cost a copy. */
+static bool can_receive_await(const struct node *declarator) {
+    const struct symbol *symbol = declarator->u.declarator.symbol;
+    const struct node *initializer = declarator->u.declarator.initializer;
+    return initializer && initializer->kind == NODE_AWAIT &&
+           initializer->type->kind == TYPE_RECORD && is_plain_record(symbol) &&
+           symbol->is_automatic && !symbol->cleanup &&
+           !declarator->parent->u.specifiers->automatic_keyword;
+}
+
+static void declare_and_await(struct lowering *l, struct node *declarator) {
+    struct symbol *symbol = declarator->u.declarator.symbol;
+    struct node *initializer = declarator->u.declarator.initializer;
+    hoist(l, ungrouped(initializer->u.operand));
+    copy_declarator(l, declarator, initializer->first - 1, false);
+    await_into(l, initializer, as_declared(l, symbol));
+    track_variable(l, symbol);
+    if (symbol->storage == STORAGE_NATIVE) note_event(l, symbol, EVENT_DEFINITION);
+    else move_to_storage(l, symbol, symbol->declared_spelling);
+}
+
 static void declare_and_initialize(struct lowering *l, struct node *declarator,
                                    struct symbol *value) {
     struct symbol *symbol = declarator->u.declarator.symbol;
@@ -212,6 +233,7 @@ static void lower_declarator(struct lowering *l, struct node *declarator, struct
 
     if (symbol->is_erased) declare_erased(l, declarator);
     else if (symbol->is_initialized_late) declare_then_initialize(l, declarator);
+    else if (can_receive_await(declarator)) declare_and_await(l, declarator);
     else declare_and_initialize(l, declarator, value);
     if (symbol->cleanup)
         add_cleanup(l, (struct cleanup){.kind = CLEANUP_ATTRIBUTE, .symbol = symbol});

@@ -27,21 +27,27 @@ void generate_store(struct lowering *l, struct symbol *to, struct node *value) {
                  to, value, to);
 }
 
-static void hoist_await(struct lowering *l, struct node *node, bool wants_value) {
+void await_into(struct lowering *l, struct node *node, struct symbol *result) {
     struct node *call = ungrouped(node->u.operand);
-    hoist(l, call);
     l->at = node->first;
-    replace_with(node, NULL);
-    if (wants_value && node->type->kind != TYPE_VOID)
-        generate(l, "__auto_type $n = ", stand_in_for(l, node, "awaited"));
-    else if (user_of(node)->kind == NODE_CAST) generate(l, "(void)");
+    replace_with(node, result);
     copy_call(l, call, "coax__cx");
     const struct symbol *callee = named_symbol(call->u.call.callee);
-    struct site *site = generate_await(l, node->value, call);
-    site->result_is_spilled_size = node->value && callee && callee->returns_spilled_size;
+    struct site *site = generate_await(l, result, call);
+    site->result_is_spilled_size = result && callee && callee->returns_spilled_size;
     if (!is_noreturn_call(call)) return;
     generate(l, "__builtin_unreachable();\n");
     flow_jump(l, NULL);
+}
+
+static void hoist_await(struct lowering *l, struct node *node, bool wants_value) {
+    hoist(l, ungrouped(node->u.operand));
+    l->at = node->first;
+    struct symbol *result = NULL;
+    if (wants_value && node->type->kind != TYPE_VOID)
+        generate(l, "__auto_type $n = ", result = new_temporary(l, "awaited", node->type));
+    else if (user_of(node)->kind == NODE_CAST) generate(l, "(void)");
+    await_into(l, node, result);
 }
 
 /* The comma drops qualifiers, and makes a bit-field a value. */

@@ -81,9 +81,7 @@ struct queued {
 static bool is_in_loop(const struct node *call) {
     const struct node *block = enclosing_scope(call);
     for (const struct node *outer = call; outer != block; outer = outer->parent)
-        if (outer->kind == NODE_WHILE || outer->kind == NODE_DO || outer->kind == NODE_FOR ||
-            outer->kind == NODE_GENERATOR_LOOP)
-            return true;
+        if (is_loop(outer)) return true;
     return false;
 }
 

@@ -183,9 +183,8 @@ static void lower_expression_statement(struct lowering *l, struct node *node) {
 
 void lower_statement(struct lowering *l, struct node *node) {
     l->at = node->first;
-    bool is_loop = node->kind == NODE_WHILE || node->kind == NODE_DO || node->kind == NODE_FOR ||
-                   node->kind == NODE_GENERATOR_LOOP;
-    if (!is_loop) copy_directives(l, node->first); /* a loop's pragma must stay right before it */
+    /* A loop's pragma must stay right before it. */
+    if (!is_loop(node)) copy_directives(l, node->first);
     switch (node->kind) {
     case NODE_BLOCK: lower_block(l, node, NULL); break;
     case NODE_DECLARATION:

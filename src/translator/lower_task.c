@@ -106,8 +106,7 @@ static void state_launch(struct lowering *l, const struct node *node, const stru
     bool repeats = false;
     const struct node *outer = node;
     for (; outer && !(is_spawn && outer->kind == NODE_SCOPE); outer = outer->parent)
-        repeats |= outer->kind == NODE_WHILE || outer->kind == NODE_DO || outer->kind == NODE_FOR ||
-                   outer->kind == NODE_GENERATOR_LOOP;
+        repeats |= is_loop(outer);
     int words = 1 + !!parts->result + (outer && outer->first->kind == TOKEN_CO_RACE);
     generate_fact(l, is_spawn ? "spawn" : "task", direct_callee(parts->call),
                   "sizeof(coax__strand)", NULL);

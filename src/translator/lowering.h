@@ -76,6 +76,13 @@ static inline const char *model_of(const struct symbol *symbol) {
     return symbol->is_erased ? "void *" : symbol->declared_spelling;
 }
 
+/* Whether it is a struct or union that memcpy may write. */
+static inline bool is_plain_record(const struct symbol *symbol) {
+    const struct type *type = symbol->type;
+    return type->kind == TYPE_RECORD && !type->is_const && !type->is_atomic &&
+           !type->is_variably_modified;
+}
+
 /* flow.c */
 
 struct label *new_label(struct lowering *l, const char *purpose, const struct token *position);
@@ -89,6 +96,8 @@ void note_event(struct lowering *l, struct symbol *symbol, enum event_kind kind)
 
 /* Not yet declared in the output. It dies with the current region. */
 struct symbol *new_temporary(struct lowering *l, const char *purpose, const struct type *type);
+/* A temporary that is the user's own declaration of the symbol. */
+struct symbol *as_declared(struct lowering *l, const struct symbol *symbol);
 /* An int or a result, declared at the top of the function if *only_if ends up true. */
 struct symbol *new_hidden_variable(struct lowering *l, const struct type *type, const char *purpose,
                                    const bool *only_if);
@@ -180,6 +189,8 @@ const char *restore_type(struct lowering *l, const struct symbol *symbol, const 
 
 /* Generates statements for the awaits and the like in the expression, in their order. */
 void hoist(struct lowering *l, struct node *node);
+/* Generates the call, whose operands have been hoisted, and its site. `result` may be NULL. */
+void await_into(struct lowering *l, struct node *node, struct symbol *result);
 /* Generates statements that evaluate the expression and drop its value. */
 void discard(struct lowering *l, struct node *node);
 struct symbol *evaluate_truth(struct lowering *l, struct node *node);

@@ -17,3 +17,5 @@ co_async int wrong_operands(coax_task *task) {
 int main(void) {
     co_timeout (COAX_SECOND) { }
 }
+
+co_async int swapped(void) { return co_await co_try get(1); }

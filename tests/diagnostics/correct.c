@@ -119,3 +119,11 @@ int starts_itself(coax_process **child, char **argv) {
     const char *fixed[] = {"true", NULL};
     return coax_process_start(child, argv + 1, NULL) + coax_process_start(child, fixed, NULL);
 }
+
+int runs_the_loop_while_they_live(coax_scope *scope) {
+    int result;
+    char buffer[8];
+    coax_start(scope, co_task(result = get(1)));
+    coax_start(scope, co_task(fill(buffer)));
+    return coax_run(co_task(rest())) < 0 ? -1 : result;
+}

@@ -52,3 +52,12 @@ co_async void less_directly(struct { char *text; } *owner, int count) {
     }
     co_await coax_join(tasks[0]);
 }
+
+void runs_the_loop_too_late(coax_scope *scope) {
+    {
+        int result;
+        coax_start(scope, co_task(result = get(1)));
+        free(NULL);
+    }
+    coax_run(co_task(rest()));
+}

@@ -42,6 +42,32 @@ static co_async void results(void) {
     co_await passed_on(0);
 }
 
+static co_async long first_later(const struct large *large) {
+    co_await pause_once();
+    return large->first;
+}
+
+/* These stay where they were received, or are copied to the pool from there. */
+static co_async long keeps_records(struct large large, const struct small fixed, int depth) {
+    if (depth) return co_await keeps_records(large, fixed, depth - 1);
+    struct large pooled = co_await same_large(large);
+    struct small small = co_await same_small(fixed), other = co_await same_small(small);
+    for (int turn = 0; turn < 2; turn++) {
+        struct small small = co_await same_small((struct small){other.c, 0, (char)turn});
+        other = small;
+    }
+    return co_await first_later(&large) + co_await first_later(&pooled) + small.b + other.c;
+}
+
+static co_async void records(void) {
+    struct large large = {100, {0}};
+    struct small small = {1, 20, 3};
+    CHECK_EQ(221, co_await keeps_records(large, small, 100)); /* deep enough to bounce */
+    long result = 0;
+    co_await coax_join(co_task(result = keeps_records(large, small, 0)));
+    CHECK_EQ(221, result);
+}
+
 static int twice(int n) { return 2 * n; }
 
 static co_async int adjusted(const int array[static 2], triple named, int function(int), int count,
@@ -134,6 +160,7 @@ static co_async void attributes(void) {
 
 co_async int main(void) {
     co_await both_ways(results);
+    co_await both_ways(records);
     co_await both_ways(parameters);
     co_await both_ways(pointers);
     co_await both_ways(attributes);
