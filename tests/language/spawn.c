@@ -67,8 +67,9 @@ static co_async void block_outlives_the_wait(void) {
     CHECK_EVENTS("etd,td");
 }
 
-static co_async int waits_long(const char *name) {
-    int status = co_await coax_sleep(20 * COAX_MILLISECOND);
+/* A wait that should be cancelled has no end, so that it cannot come first on a busy machine. */
+static co_async int waits_long(const char *name, bool is_endless) {
+    int status = co_await coax_sleep(is_endless ? COAX_NEVER : 20 * COAX_MILLISECOND);
     note(status == -ECANCELED ? "cancelled " : "finished ");
     note(name);
     return status;
@@ -76,9 +77,9 @@ static co_async int waits_long(const char *name) {
 
 static co_async int leaves_with(int result) {
     co_scope {
-        co_spawn waits_long("outer;");
+        co_spawn waits_long("outer;", result < 0);
         co_shield {
-            co_spawn waits_long("inner;");
+            co_spawn waits_long("inner;", result < 0);
             return co_await later(result);
         }
     }
@@ -95,7 +96,7 @@ static co_async int fails_fast(int child_result, int body_result) {
     int stored = 0;
     co_defer note(stored == child_result ? "stored" : "?");
     co_scope {
-        co_try co_spawn waits_long("sibling;");
+        co_try co_spawn waits_long("sibling;", child_result < 0 || body_result < 0);
         stored = co_try co_spawn later(child_result);
         co_await coax_reschedule();
         if (body_result) return body_result;

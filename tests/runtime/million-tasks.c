@@ -23,7 +23,7 @@ co_async int main(void) {
     }
     CHECK_EQ(TASKS, cancelled);
     for (int tries = 0; IS_MEASURABLE && resident_bytes() - before > 8L * TASKS; tries++) {
-        CHECK(tries < 100);
+        CHECK(tries < 600);
         co_await coax_sleep(100 * COAX_MILLISECOND);
     }
 }

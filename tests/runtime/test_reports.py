@@ -27,11 +27,11 @@ class Reports(Sandbox):
 
     def test_unhandled_errors_are_logged_at_a_limited_rate(self):
         done = self.run_program("""static co_async int fail(void) { return -EIO; }
-            co_async int main(void) {
+            co_async int main(void) { coax_use_virtual_clock(1);
                 co_scope { for (int i = 0; i < 1000; i++) co_spawn fail(); }
                 co_await coax_sleep(COAX_SECOND);
                 co_scope { co_spawn fail(); }
-            }""")
+            }""", "-include", "coax/testing.h")
         self.assertEqual(0, done.returncode)
         self.assertEqual(
             ["coax: app.c:7: task failed: Input/output error"] * 10

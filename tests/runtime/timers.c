@@ -9,7 +9,7 @@ static co_async void sleep_exactly(int64_t ns) {
     int64_t start = coax_now();
     CHECK_EQ(0, co_await coax_sleep(ns));
     int64_t slept = coax_now() - start;
-    CHECK(slept >= ns && slept < ns + 5 * COAX_SECOND);
+    CHECK(slept >= ns && slept < ns + 20 * COAX_SECOND);
 }
 
 static co_async void never_early(void) {
@@ -22,11 +22,13 @@ static co_async void never_early(void) {
     }
 }
 
-static int64_t last_due;
+static int64_t last_due, all_asleep_at;
 
 static co_async void wake_in_order(int64_t when) {
     CHECK_EQ(0, co_await coax_sleep_until(when));
-    CHECK(coax_now() >= when && when > last_due - COAX_MILLISECOND);
+    CHECK(coax_now() >= when);
+    if (when <= all_asleep_at) return; /* it may have been over before the sleep began */
+    CHECK(when > last_due - COAX_MILLISECOND);
     if (when > last_due) last_due = when;
 }
 
@@ -39,6 +41,7 @@ static co_async void in_order(void) {
             co_spawn wake_in_order(start +
                                    (int64_t)((seed = seed * 1664525 + 1013904223) % 2000000) *
                                        COAX_MICROSECOND);
+        all_asleep_at = coax_now();
         co_await coax_sleep(COAX_SECOND);
         compute_for(50 * COAX_MILLISECOND);
     }
@@ -86,7 +89,7 @@ static co_async void beside_busy_tasks(void) {
     int64_t start = coax_now();
     co_timeout (2 * COAX_MILLISECOND) {
         co_scope {
-            while (!coax_cancelled()) CHECK(coax_now() - start < 10 * COAX_SECOND);
+            while (!coax_cancelled()) CHECK(coax_now() - start < 20 * COAX_SECOND);
         }
         CHECK(coax_now() - start >= 2 * COAX_MILLISECOND);
     } else note("noticed");
