@@ -23,8 +23,8 @@ set(COAX_EXPORT_OPTION --export-dynamic-symbol=coax_*)
 set(COAX_DEFINITIONS "")
 
 file(GLOB COAX_LIBRARY_SOURCES CONFIGURE_DEPENDS
-    src/runtime/*.c src/io/*.c src/io/*/*.c src/sync/*.c src/thread/*.c src/dns/resolve.c
-    src/platform/hosted_*.c)
+    src/runtime/*.c src/io/*.c src/io/*/*.c src/sync/*.c src/thread/*.c src/dns/connect.c
+    src/dns/resolve.c src/platform/hosted_*.c)
 
 # The system's file adjusts the lists above, and sets COAX_LIBRARY_OPTIONS.
 include(cmake/packages.cmake)

@@ -9,7 +9,7 @@ include(cmake/coaxcc.cmake)
 include(cmake/coax-translate.cmake)
 
 set(src "${PROJECT_SOURCE_DIR}/src")
-file(GLOB sources CONFIGURE_DEPENDS src/runtime/*.c src/sync/*.c src/platform/bare/*.c)
+file(GLOB sources CONFIGURE_DEPENDS src/runtime/*.c src/sync/*.c src/*/bare/*.c)
 # bare/arena.c stands for the first three.
 list(FILTER sources EXCLUDE REGEX "/runtime/(memory|pool|static_arena|remote|spin)\\.c$")
 

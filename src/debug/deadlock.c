@@ -3,7 +3,7 @@
  * looks find every loop asleep in the same standstill with an empty inbox: then there was a moment
  * at which nothing ran and no wake was on its way. */
 #define _GNU_SOURCE
-#include "debug/tasks.h"
+#include "debug/waits.h"
 #include "debug/watched.h"
 #include "platform/clock.h"
 #include "platform/threads.h"

@@ -1,4 +1,4 @@
-/* Finding a loop's tasks and what they wait for, from its scopes and queues alone. */
+/* Finding a loop's tasks, from its scopes and queues alone. */
 #ifndef COAX_DEBUG_TASKS_H
 #define COAX_DEBUG_TASKS_H
 
@@ -15,28 +15,5 @@ struct coax__visitor {
 
 /* Visits every scope, and every task that is not running. Returns whether it got to the end. */
 bool coax__visit_tasks(const struct coax__loop *loop, struct coax__visitor *visitor);
-
-struct coax__wait {
-    const char *what;      /* such as "a mutex" */
-    bool has_outside_hope; /* the kernel may end it, or whoever has a waker */
-    enum { COAX__NO_DETAIL, COAX__AT_ADDRESS, COAX__ON_DESCRIPTOR, COAX__UNTIL_DUE } detail;
-};
-
-/* For a task that is COAX__WAITING. A sleep passes for a wait in a list, which is its timer slot.
- */
-const struct coax__wait *coax__wait_of(const coax__strand *task);
-
-/* For a wait that coax__wait_of knows only as one in a list: that of a channel's sender or receiver
- * if the list is a channel's, whose address it then gives. Otherwise NULL. */
-const struct coax__wait *coax__wait_in_channel(const struct coax__loop *loop, intptr_t *list);
-extern const struct coax__wait coax__wait_in_list;
-
-/* The site of the co_offload block that a waiting task is in, or NULL. */
-static inline const coax__site *coax__offload_site(const coax__strand *task) {
-    return task->node.link.prev ? NULL : (const coax__site *)task->node.link.next;
-}
-
-/* Whether one of the first so many tasks has such a wait, or is ready. */
-bool coax__has_outside_hope(const struct coax__loop *loop, size_t tasks_max);
 
 #endif

@@ -1,7 +1,7 @@
 #ifndef COAX_DEBUG_TREE_H
 #define COAX_DEBUG_TREE_H
 
-#include "debug/tasks.h"
+#include "debug/waits.h"
 
 enum { COAX__SAMPLES_MAX = 3 }; /* names and details shown for a group */
 

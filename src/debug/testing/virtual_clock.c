@@ -1,5 +1,5 @@
 /* Time that jumps to the next timer whenever all tasks wait. */
-#include "debug/tasks.h"
+#include "debug/waits.h"
 #include "debug/watched.h"
 #include "platform/clock.h"
 #include "runtime/hooks.h"

@@ -1,4 +1,4 @@
-/* Outgoing connections. */
+/* Connecting to a name, by a race between its addresses. */
 #include "dns/lookup.h"
 #include "io/system.h"
 
