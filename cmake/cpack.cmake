@@ -3,8 +3,6 @@
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_STRIP_FILES ON) # coaxcc only: the gdb script needs the libraries' debug information
-set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS # whatever the umask
-    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 set(CPACK_PACKAGE_CONTACT "The coax authors <coax@example.invalid>"
     CACHE STRING "Who answers for the packages")
 set(CPACK_PACKAGE_DESCRIPTION "\
@@ -20,7 +18,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb, pkgconf")
-set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/debian-docs.cmake")
+set(CPACK_PRE_BUILD_SCRIPTS "${CMAKE_CURRENT_LIST_DIR}/debian-policy.cmake")
 
 # Every link needs what the runtime was built with. A client's library matters only to its users.
 set(depends "gcc | clang" libc6-dev)

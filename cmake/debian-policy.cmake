@@ -1,4 +1,4 @@
-# cpack runs this on the staged files. It gives the documents the names and forms of Debian's policy.
+# cpack runs this on the staged files. It gives them the names and forms of Debian's policy.
 
 if(NOT CPACK_GENERATOR STREQUAL DEB)
     return()
@@ -15,7 +15,13 @@ coax (${CPACK_PACKAGE_VERSION}) unstable; urgency=medium
 
  -- ${CPACK_PACKAGE_CONTACT}  ${date}
 ")
-file(CHMOD "${share}/doc/coax/changelog" PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
+file(WRITE "${share}/lintian/overrides/coax" "\
+# coaxcc finds the libraries in ../lib, so the package is for one architecture.
+coax: pkg-config-unavailable-for-cross-compilation
+")
 
 file(GLOB pages "${share}/man/man1/*.1")
 execute_process(COMMAND gzip -9n "${share}/doc/coax/changelog" ${pages} COMMAND_ERROR_IS_FATAL ANY)
+
+# Whatever the umask.
+execute_process(COMMAND chmod -R u=rwX,go=rX "${CPACK_TEMPORARY_DIRECTORY}" COMMAND_ERROR_IS_FATAL ANY)
