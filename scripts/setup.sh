@@ -37,9 +37,11 @@ cross) wanted=$cross ;;
 bench) wanted=$bench ;;
 *) echo "usage: $0 build|package|lint|test|windows|firmware|cross|bench" >&2 && exit 2 ;;
 esac
+wanted=$(echo "$wanted" | tr -s ' ' '\n' | sort -u)
 
 if ! command -v apt-get >/dev/null; then
-    echo "No apt-get here, so nothing is installed. On Debian this job uses: $wanted"
+    echo "No apt-get here, so nothing is installed. On Debian this job uses:"
+    echo "$wanted" | cut -d: -f1 | xargs
     exit 0
 fi
 
@@ -55,7 +57,7 @@ as_root() {
 }
 
 set --
-for need in $(echo "$wanted" | tr -s ' ' '\n' | sort -u); do
+for need in $wanted; do
     is_present "$need" || set -- "$@" "${need%:*}"
 done
 [ $# -gt 0 ] || exit 0
