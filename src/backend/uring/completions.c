@@ -69,7 +69,7 @@ static void complete(struct uring *self, const struct io_uring_cqe *completion) 
     int result = completion->res;
     if (request == DOORBELL) {
         coax__doorbell_clear(self->doorbell);
-        watch_doorbell(self);
+        if (!(completion->flags & IORING_CQE_F_MORE)) watch_doorbell(self);
     }
     if (!handle) return;
     if (request == FILE_READ) {

@@ -109,7 +109,8 @@ static inline void start_poll(struct uring *self, struct coax__handle *handle,
 }
 
 static inline void watch_doorbell(struct uring *self) {
-    io_uring_prep_poll_add(queue_request(self, NULL, DOORBELL), self->doorbell->descriptor, POLLIN);
+    struct io_uring_sqe *entry = queue_request(self, NULL, DOORBELL);
+    io_uring_prep_poll_multishot(entry, self->doorbell->descriptor, POLLIN);
 }
 
 static inline char *buffer_at(const struct uring *self, unsigned id) {
