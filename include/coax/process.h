@@ -14,6 +14,9 @@ typedef struct coax_process_options {
     coax_stream **input, **output, **errors;
     const char *directory;
     const char *const *environment; /* "NAME=value", ..., NULL */
+    /* Starts a process group, so that signals and the close reach the child's own children too.
+     * The terminal's Ctrl-C then does not, and the child cannot read from the terminal. */
+    _Bool own_group;
 } coax_process_options;
 
 /* Takes an array of `char *`, such as main's, as well as one of `const char *`. */
@@ -30,7 +33,7 @@ int coax_process_start(coax_process **out, coax_strings argv, const coax_process
 int coax_process_id(const coax_process *process);
 
 /* Sends a signal. It can never reach a later owner of the same id.
- * Returns: 0; -ESRCH if the process has been waited for. */
+ * Returns: 0; -ESRCH if the process has been waited for, and has no group of its own. */
 int coax_process_signal(coax_process *process, int number);
 
 /* Waits for the process to end. Read its pipes first or meanwhile: it cannot end while it waits for
@@ -40,8 +43,8 @@ int coax_process_signal(coax_process *process, int number);
 co_async int coax_process_wait(coax_process *process);
 
 /* Frees the process. If it is still running it is sent SIGTERM, and SIGKILL two seconds later, and
- * is waited for: no child outlives this call. Tasks that wait for it get its result. NULL is
- * allowed.
+ * is waited for. Its own children are left alone, unless it has own_group: then they get SIGTERM
+ * too, and SIGKILL once it has ended. Tasks that wait for it get its result. NULL is allowed.
  * Cancel: has no effect on it. */
 co_async void coax_process_close(coax_process *process);
 

@@ -1,5 +1,6 @@
 /* Child processes: posix_spawn to start one, and a pidfd to learn of its end without SIGCHLD. Its
- * id cannot be reused until it is waited for, so until then the id is safe to signal. */
+ * id cannot be reused until it is reaped, so until then the id is safe to signal. The leader of a
+ * group is reaped only at the close, since the group goes by its id. */
 #define _GNU_SOURCE
 #include "io/stream/stream.h"
 #include "io/system.h"
@@ -19,6 +20,7 @@ enum { STANDARD_COUNT = 3, KILLED_BY = 256, RUNNING = COAX_PENDING };
 struct coax_process {
     coax_watch watch;
     pid_t id;
+    bool leads_group;
     int result; /* RUNNING, or what coax_process_wait gives */
 };
 
@@ -52,14 +54,15 @@ static void finish_plumbing(const struct plumbing *pipes, bool has_started) {
     }
 }
 
-static int reset_signals(posix_spawnattr_t *attributes) {
+static int set_attributes(posix_spawnattr_t *attributes, const coax_process_options *options) {
     sigset_t signals;
     sigemptyset(&signals);
     co_try negated(posix_spawnattr_setsigmask(attributes, &signals));
     sigfillset(&signals);
     co_try negated(posix_spawnattr_setsigdefault(attributes, &signals));
-    return negated(
-        posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
+    short flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF;
+    if (options->own_group) flags |= POSIX_SPAWN_SETPGROUP;
+    return negated(posix_spawnattr_setflags(attributes, flags));
 }
 
 static int spawn(pid_t *id, const char *const *argv, const coax_process_options *options,
@@ -75,13 +78,14 @@ static int spawn(pid_t *id, const char *const *argv, const coax_process_options 
     posix_spawnattr_t attributes;
     co_try negated(posix_spawnattr_init(&attributes));
     co_defer posix_spawnattr_destroy(&attributes);
-    co_try reset_signals(&attributes);
+    co_try set_attributes(&attributes, options);
     char *const *environment = options->environment ? (char *const *)options->environment : environ;
     return negated(
         posix_spawnp(id, argv[0], &actions, &attributes, (char *const *)argv, environment));
 }
 
-static void kill_and_reap(pid_t id) {
+static void kill_and_reap(pid_t id, bool leads_group) {
+    if (leads_group) kill(-id, SIGKILL);
     kill(id, SIGKILL);
     while (waitpid(id, NULL, 0) < 0 && errno == EINTR) continue;
 }
@@ -94,11 +98,12 @@ static int start(coax_process **out, const char *const *argv, const coax_process
     co_try spawn(&id, argv, options, pipes);
     int descriptor = coax__int_or_errno((int)syscall(SYS_pidfd_open, id, 0));
     if (descriptor < 0) {
-        kill_and_reap(id);
+        kill_and_reap(id, options->own_group);
         return descriptor;
     }
     *out = coax__new_watch(descriptor, sizeof **out);
     (*out)->id = id;
+    (*out)->leads_group = options->own_group;
     (*out)->result = RUNNING;
     return 0;
 }
@@ -120,17 +125,21 @@ int coax_process_id(const coax_process *process) { return process->id; }
 
 int coax_process_signal(coax_process *process, int number) {
     coax__check_loop(&process->watch.handle);
+    if (process->leads_group) return coax__int_or_errno(kill(-process->id, number));
     if (process->result != RUNNING) return -ESRCH;
     return coax__int_or_errno(kill(process->id, number));
 }
 
 static bool has_ended(coax_process *process) {
     if (process->result != RUNNING) return true;
-    int status;
-    pid_t id = waitpid(process->id, &status, WNOHANG);
-    if (id < 0) process->result = -errno;
-    else if (id && WIFEXITED(status)) process->result = WEXITSTATUS(status);
-    else if (id && WIFSIGNALED(status)) process->result = KILLED_BY + WTERMSIG(status);
+    siginfo_t end = {0};
+    int flags = WEXITED | WNOHANG | (process->leads_group ? WNOWAIT : 0);
+    if (waitid(P_PID, (id_t)process->id, &end, flags) < 0) {
+        process->result = -errno;
+        process->leads_group = false; /* someone else has reaped it */
+    } else if (end.si_pid) {
+        process->result = end.si_status + (end.si_code == CLD_EXITED ? 0 : KILLED_BY);
+    }
     return process->result != RUNNING;
 }
 
@@ -144,8 +153,8 @@ co_async int coax_process_wait(coax_process *process) {
 }
 
 static co_async void signal_and_wait(coax_process *process, int number, int64_t timeout_ns) {
-    if (has_ended(process)) return;
     coax_process_signal(process, number);
+    if (has_ended(process)) return;
     co_shield {
         co_timeout (timeout_ns) { co_await coax_process_wait(process); }
     }
@@ -155,7 +164,8 @@ co_async void coax_process_close(coax_process *process) {
     if (!process) return;
     co_await signal_and_wait(process, SIGTERM, TERMINATE_TIMEOUT_NS);
     co_await signal_and_wait(process, SIGKILL, COAX_NEVER);
-    /* Only if the back end could not wait. */
-    if (!has_ended(process)) kill_and_reap(process->id);
+    /* It can still be running only if the back end could not wait. */
+    if (!has_ended(process) || process->leads_group)
+        kill_and_reap(process->id, process->leads_group);
     coax__close_with_descriptor(&process->watch);
 }

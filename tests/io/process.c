@@ -65,6 +65,20 @@ static co_async void close_ends_it(const char *script, int number) {
     CHECK_EQ(0, co_await coax_close(output));
 }
 
+/* The pipe ends only when the grandchild, which would outlast the test, has gone. */
+static co_async void close_ends_the_group(const char *script, bool leader_ends) {
+    coax_stream *output;
+    coax_process *child =
+        shell(script, (coax_process_options){.output = &output, .own_group = true});
+    co_await hear(output, "ready\n");
+    if (leader_ends) CHECK_EQ(4, co_await coax_process_wait(child));
+    CHECK_EQ(0, coax_process_signal(child, 0));
+    co_await coax_process_close(child);
+    CHECK(waitpid(-1, NULL, WNOHANG) < 0);
+    CHECK_EQ(0, co_await read_byte(output));
+    CHECK_EQ(0, co_await coax_close(output));
+}
+
 static co_async void cannot_start(void) {
     coax_process *child;
     coax_stream *output;
@@ -82,5 +96,7 @@ int main(void) {
     RUN(signalled());
     RUN(close_ends_it("echo ready; exec sleep 30", SIGTERM));
     RUN(close_ends_it("trap '' TERM; echo ready; exec sleep 30", SIGKILL));
+    RUN(close_ends_the_group("sleep 70 & echo ready; wait", false));
+    RUN(close_ends_the_group("trap '' TERM; sleep 70 & echo ready; exit 4", true));
     RUN(cannot_start());
 }
