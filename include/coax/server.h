@@ -8,8 +8,16 @@
 #include <coax/sync.h>
 
 /* Serves one connection. The stream is closed afterwards, unless the handler has closed it. A
- * negative result goes to the hook of coax_set_error_hook, and touches no other connection. */
+ * negative result touches no other connection. It goes to the hook of coax_set_error_hook, unless
+ * it is that stream's own -ECONNRESET or -EPIPE. */
 typedef co_async int coax_handler(coax_stream *peer, void *data);
+
+/* For a handler between two requests, so that an idle client does not hold up a shutdown. It counts
+ * as a read, but consumes nothing.
+ * Returns: 1 once there is input; 0 at the end of the stream, or if there is none and the server is
+ *          stopping; or an error.
+ * Cancel:  safe. */
+co_async int coax_await_request(coax_stream *peer);
 
 /* One of a server's loops. Loop 0 is that of coax_serve's caller. */
 typedef struct coax_server_loop {

@@ -145,6 +145,30 @@ static co_async void grace_bounds_a_slow_close(void) {
     CHECK_EQ(0, co_await coax_close(client));
 }
 
+static co_async int answer_requests(coax_stream *peer, void *data) {
+    (void)data;
+    for (coax_view request; co_try co_await coax_await_request(peer);) {
+        co_try co_await coax_read_view(peer, &request, 4);
+        co_try co_await coax_write(peer, request.data, request.size);
+    }
+    return 0;
+}
+
+static co_async void only_requests_under_way_delay_a_shutdown(void) {
+    co_scope {
+        co_spawn serve(answer_requests, (coax_server_options){.grace_ns = COAX_NEVER}, 0);
+        struct pair clients = {co_await served(), co_await served()};
+        co_await say(clients.far, "pingpi");
+        co_await hear(clients.far, "ping");
+        coax_listener_stop(listener);
+        CHECK_EQ(0, co_await read_byte(clients.near));
+        co_await say(clients.far, "ng");
+        co_await hear(clients.far, "ping");
+        CHECK_EQ(0, co_await read_byte(clients.far));
+        co_await close_pair(clients);
+    }
+}
+
 static void note_error(int error, const char *file, int line) {
     (void)file;
     (void)line;
@@ -171,6 +195,25 @@ static co_async void failing_handler_and_closed_listener(void) {
     CHECK_EQ(-EDOM, last_error);
 }
 
+static co_async int claim_a_reset(coax_stream *peer, void *data) {
+    (void)data;
+    co_try co_await coax_await_request(peer);
+    return -ECONNRESET;
+}
+
+static co_async void only_the_peers_reset_goes_unreported(coax_handler *handler, int reported) {
+    last_error = 0;
+    co_scope {
+        co_spawn serve(handler, (coax_server_options){.grace_ns = COAX_NEVER}, 0);
+        coax_stream *client = co_await connected();
+        co_await say(client, "ping");
+        CHECK(co_await read_byte(client) >= 0);
+        co_await reset(client);
+        coax_listener_stop(listener);
+    }
+    CHECK_EQ(reported, last_error);
+}
+
 int main(void) {
     signal(SIGTERM, SIG_DFL);
     RUN(work_finishes_within_grace(SIGTERM));
@@ -181,5 +224,8 @@ int main(void) {
     RUN(limit_then_cancellation());
     RUN(limit_bounds_descriptors());
     RUN(grace_bounds_a_slow_close());
+    RUN(only_requests_under_way_delay_a_shutdown());
     RUN(failing_handler_and_closed_listener());
+    RUN(only_the_peers_reset_goes_unreported(echo, 0));
+    RUN(only_the_peers_reset_goes_unreported(claim_a_reset, -ECONNRESET));
 }

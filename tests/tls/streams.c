@@ -181,6 +181,30 @@ static co_async void tls_within_tls(void) {
     co_await close_pair(pair);
 }
 
+static co_async int answer_pings(coax_stream *peer, void *config) {
+    co_try co_await coax_tls_start_server(peer, config);
+    while (co_try co_await coax_await_request(peer)) {
+        co_await hear(peer, "ping");
+        co_await say(peer, "ping");
+    }
+    return 0;
+}
+
+static co_async void idle_client_does_not_delay_a_shutdown(void) {
+    coax_address address;
+    coax_listener *listener = listening("127.0.0.1:0", &address);
+    coax_server_options options = {.data = server, .grace_ns = COAX_NEVER};
+    co_scope {
+        co_spawn coax_serve(listener, answer_pings, &options);
+        coax_stream *stream;
+        CHECK_EQ(0, co_await coax_tls_connect(&stream, address.text, client));
+        co_await exchange(stream);
+        coax_listener_close(listener);
+        CHECK_EQ(0, co_await read_byte(stream));
+        CHECK_EQ(0, co_await coax_close(stream));
+    }
+}
+
 static int ends[2];
 
 static co_async void send_and_exit(void) {
@@ -245,6 +269,7 @@ int main(void) {
     RUN(pipelined_replies_share_a_record());
     RUN(key_update());
     RUN(tls_within_tls());
+    RUN(idle_client_does_not_delay_a_shutdown());
     add_layers = secure;
     check_transfers(TCP);
     check_views();

@@ -32,6 +32,12 @@ static void end_connection(struct coax__share *share, struct connection *connect
         coax_post(server->loops, 0, co_task(coax__announce_room(server)));
 }
 
+/* A client that vanishes is routine, and no fault of the handler's. */
+static bool is_peer_gone(const coax_stream *peer, int error) {
+    return (error == -EPIPE || error == -ECONNRESET) && peer->extra &&
+           (error == peer->extra->input_end || error == peer->extra->output_error);
+}
+
 static co_async void serve_connection(struct coax__share *share, int descriptor) {
     coax_handler *handler = share->server->handler;
     coax_stream *peer = coax__new_stream(descriptor, share->server->stream_kind);
@@ -44,12 +50,37 @@ static co_async void serve_connection(struct coax__share *share, int descriptor)
     int closed = peer->handle.closed ? 0 : co_await coax_close(peer);
     if (result >= 0) result = closed;
     /* The handler's line says more than this spawn's would. */
-    if (result < 0) coax__blame(co_task(handler(peer, NULL)), result);
+    if (result < 0 && !is_peer_gone(peer, result))
+        coax__blame(co_task(handler(peer, NULL)), result);
+}
+
+static bool is_server_stopping(const coax_stream *peer) {
+    return peer->extra && peer->extra->options.is_server_stopping;
+}
+
+co_async int coax_await_request(coax_stream *peer) {
+    co_try coax__begin_read(peer);
+    co_defer coax__end_read(peer);
+    co_try co_await coax__checkpoint(&peer->handle);
+    while (!coax__total_size(peer->input)) {
+        if (is_server_stopping(peer)) return coax__fill_now(peer);
+        int error = coax__unless_closed(&peer->handle, co_await coax__fill(peer));
+        if (error) return error == -ENODATA ? 0 : error;
+    }
+    return 1;
+}
+
+static void announce_stop(coax_stream *peer) {
+    if (peer->handle.closed) return;
+    coax__lasting_extra(peer)->options.is_server_stopping = true;
+    coax__rouse_reader(peer);
 }
 
 static co_async void see_out(struct coax__share *share) {
     coax__link *all = &share->connections;
     coax_event_set(&share->loop.stopping);
+    for (coax__link *link = all->next; link != all; link = link->next)
+        announce_stop(((struct connection *)link)->peer);
     if (coax__has_entries(all)) co_await coax_wait(&share->until_empty, NULL);
     /* Cancellation does not reach a close that waits for a slow peer. */
     for (coax__link *link = all->next; link != all; link = link->next)

@@ -13,14 +13,18 @@ enum {
     BULK_SIZE = 8 * 1024,
 };
 
+void coax__rouse_reader(coax_stream *s) {
+    coax_wake_all(&s->handle.waiters, 0);
+    if (coax__has_transport(s)) coax__interrupt_transport_read(s);
+}
+
 void coax__end_input(coax_stream *s, int reason) {
     struct coax__stream_extra *extra = coax__lasting_extra(s);
     /* The kernel reports a lost connection once, and it may have told the writer. */
     if (reason == -ENODATA && coax__is_disconnection(extra->output_error))
         reason = extra->output_error;
     if (!extra->input_end) extra->input_end = reason;
-    coax_wake_all(&s->handle.waiters, 0);
-    if (extra->transport) coax__interrupt_transport_read(s);
+    coax__rouse_reader(s);
 }
 
 static int input_end(const coax_stream *s) {
@@ -88,7 +92,7 @@ static void join_buffers(coax_stream *s) {
     coax__drop_buffer(&s->input->next);
 }
 
-static bool fill_now(coax_stream *s) {
+bool coax__fill_now(coax_stream *s) {
     if (s->input && s->input->next) {
         join_buffers(s);
         return true;
@@ -116,7 +120,7 @@ static inline co_async int coax__await_input(coax_stream *s) {
 }
 
 co_async int coax__fill(coax_stream *s) {
-    if (!s->handle.closed && fill_now(s)) return 0;
+    if (!s->handle.closed && coax__fill_now(s)) return 0;
     return co_await coax__await_input(s);
 }
 

@@ -16,6 +16,7 @@ struct coax__stream_options {
     size_t read_limit, send_limit;
     int64_t close_timeout_ns;
     bool drops_when_full;
+    bool is_server_stopping;
 };
 
 /* What an idle stream does without. It is borrowed when first needed, and given back whenever it is
@@ -103,6 +104,12 @@ static inline void coax__end_read(coax_stream *s) {
 /* Tries to add to the first buffer of the input, waiting if need be. It may move that buffer.
  * Returns 0 if it is worth looking again, -ENODATA at the end of the stream, or an error. */
 co_async int coax__fill(coax_stream *s);
+
+/* The same without waiting. Returns whether it added any. */
+bool coax__fill_now(coax_stream *s);
+
+/* Has a read that waits look again. */
+void coax__rouse_reader(coax_stream *s);
 
 /* Ends the input, with -ENODATA or an error, unless it has ended. What is buffered can be read. */
 void coax__end_input(coax_stream *s, int reason);
