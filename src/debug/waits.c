@@ -23,7 +23,7 @@ static const struct {
     { what, false, detail }
     {NULL, "io/stream/input.c", OUTSIDE("input on descriptor", COAX__ON_DESCRIPTOR)},
     {NULL, "io/stream/views.c", OUTSIDE("input on descriptor", COAX__ON_DESCRIPTOR)},
-    {"coax_watch_wait", NULL, OUTSIDE("events on descriptor", COAX__ON_DESCRIPTOR)},
+    {"coax__poll_watch", NULL, OUTSIDE("events on descriptor", COAX__ON_DESCRIPTOR)},
     {NULL, "io/net/accept.c", OUTSIDE("a connection on descriptor", COAX__ON_DESCRIPTOR)},
     {"coax__drain", NULL, OUTSIDE("output to leave", COAX__NO_DETAIL)},
     {"coax__take_turn", NULL, ON_TASKS("its turn to write", COAX__NO_DETAIL)},
