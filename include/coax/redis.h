@@ -23,7 +23,8 @@ COAX__BEGIN_DECLARATIONS
 /* A client, or a session that has a connection to itself. Commands take either. */
 typedef struct coax_redis coax_redis;
 
-/* Why one call failed. Every call that takes one accepts NULL, and empties it on success. */
+/* Why one call failed. A call empties it on success. If a call is given NULL for it, or for its
+ * reply, the message goes to standard error, at most ten a second; but not that of cancellation. */
 typedef struct coax_redis_error {
     char message[256]; /* the server's own, if it sent one; never holds the password */
 } coax_redis_error;

@@ -25,7 +25,9 @@ COAX__BEGIN_DECLARATIONS
 /* A pool, or a session or transaction that holds one of its connections. Queries take any. */
 typedef struct coax_sql coax_sql;
 
-/* Why one call failed. Every call that takes one accepts NULL, and empties it on success. */
+/* Why one call failed. A call empties it on success. If a call is given NULL for it, or for its
+ * result, and the pool has no on_error, the message goes to standard error, at most ten a second;
+ * but not that of cancellation, -COAX_ESQL_UNIQUE or -COAX_ESQL_RETRY. */
 typedef struct coax_sql_error {
     char sqlstate[6];  /* five characters */
     char message[506]; /* the server's own, if it sent one; never holds the password */
@@ -89,8 +91,8 @@ typedef struct coax_sql_value {
     size_t size;
 } coax_sql_value;
 
-/* The value of any integer, float, double, C string (NULL if the pointer is), NULL or
- * coax_sql_value. Queries refuse an integer above INT64_MAX, and any other void pointer. */
+/* The value of any integer, float, double, C string (NULL if the pointer is), coax_view (as text),
+ * NULL or coax_sql_value. Queries refuse an integer above INT64_MAX, and any other void pointer. */
 /* clang-format off */
 #define coax_sql_value_of(x)                                                                       \
     __extension__ _Generic((x),                                                                    \
@@ -101,7 +103,7 @@ typedef struct coax_sql_value {
         unsigned long: coax__sql_unsigned, unsigned long long: coax__sql_unsigned,                 \
         float: coax__sql_double, double: coax__sql_double,                                         \
         char *: coax__sql_string, const char *: coax__sql_string,                                  \
-        void *: coax__sql_null, coax_sql_value: coax__sql_same)(x)
+        coax_view: coax__sql_view, void *: coax__sql_null, coax_sql_value: coax__sql_same)(x)
 /* clang-format on */
 
 /* Bytes, and text that need not end in a NUL. */
@@ -219,6 +221,9 @@ COAX__INLINE coax_sql_value coax__sql_null(const void *pointer) {
 }
 COAX__INLINE coax_sql_value coax__sql_string(const char *text) {
     return text ? coax_sql_chars(text, __builtin_strlen(text)) : coax__sql_null(text);
+}
+COAX__INLINE coax_sql_value coax__sql_view(coax_view text) {
+    return coax_sql_chars(text.data, text.size);
 }
 COAX__INLINE coax_sql_value coax__sql_same(coax_sql_value value) { return value; }
 

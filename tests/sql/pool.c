@@ -159,6 +159,34 @@ TEST(measured, no_call_keeps_the_loop_busy) {
         CHECK(run < 5);
 }
 
+static co_async bool echoes_a_large_value_in_short_turns(coax_sql *db) {
+    enum { SIZE = 48 << 20 };
+    char *value = malloc(SIZE);
+    co_defer free(value);
+    int64_t start = thread_time();
+    memset(value, 'x', SIZE);
+    int64_t one_copy = thread_time() - start, longest = 0;
+    coax_sql_result result;
+    co_scope {
+        co_spawn watch_turns(&longest);
+        CHECK_EQ(0, co_await coax_sql_query(db, &result, "SELECT $1", coax_sql_chars(value, SIZE)));
+        co_await coax_sleep(2 * COAX_MILLISECOND);
+        coax_cancel(co_this_scope);
+    }
+    co_defer coax_sql_result_free(&result);
+    coax_sql_value echo = result.rows[0].values[0];
+    CHECK(echo.size == SIZE && memcmp(echo.data, value, SIZE) == 0);
+    printf("longest turn: %.1f ms; one copy: %.1f ms\n", longest / 1e6, one_copy / 1e6);
+    return longest < one_copy / 2;
+}
+
+/* MySQL's library ties a call to its thread, and by default its server takes only 16 MiB. */
+TEST(bulk, a_large_value_is_not_copied_on_the_loop) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    for (int run = 1; !co_await echoes_a_large_value_in_short_turns(db); run++) CHECK(run < 5);
+}
+
 TEST(server, what_a_stored_function_leaves_behind_reaches_nobody) {
     coax_sql *db = co_await open_pool(1);
     co_defer co_await coax_sql_close(db);

@@ -1,7 +1,11 @@
 /* Values, results and errors. */
 #include "support.h"
 
+#include "clients/sql/numbers.h"
+
 #include <float.h>
+#include <math.h>
+#include <unistd.h>
 
 static co_async void make_typed_table(coax_sql *db) {
     RUN(db, "DROP TABLE IF EXISTS v");
@@ -47,6 +51,34 @@ TEST(all, values_come_back_the_same) {
     co_await check_round_trip(db, 1, DBL_MIN, large, large, LARGE);
 }
 
+static void check_real_text(double real) {
+    char expected[SQL_NUMBER_SIZE], text[SQL_NUMBER_SIZE];
+    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        snprintf(expected, sizeof expected, "%.*g", digits, real);
+        if (strtod(expected, NULL) == real) break;
+    }
+    CHECK_EQ(strlen(expected), coax__sql_format_real(text, real));
+    CHECK_TEXT(expected, text);
+}
+
+TEST(alone, a_real_is_written_as_printf_would) {
+    const double edges[] = {0,        -0.0, 1e-4, 9.9e-5, 1.23456789012345e-4,
+                            1e15 - 1, 1e15, 0.3,  NAN,    999999999999999.9,
+                            INFINITY};
+    for (size_t i = 0; i < sizeof edges / sizeof *edges; i++) check_real_text(edges[i]);
+    uint64_t seed = 1;
+    for (int i = 0; i < 20000; i++) {
+        seed = seed * 6364136223846793005U + 1442695040888963407U;
+        double real = (double)(seed >> (8 + i % 53));
+        for (int places = i % 23; places; places--) real /= 10;
+        check_real_text(i % 2 ? real : -real);
+        char decimal[40];
+        snprintf(decimal, sizeof decimal, "%llue-%d", (unsigned long long)(seed >> (8 + i % 53)),
+                 i % 23);
+        check_real_text(strtod(decimal, NULL));
+    }
+}
+
 TEST(all, nulls_and_conversions) {
     coax_sql *db = co_await open_pool(0);
     co_defer co_await coax_sql_close(db);
@@ -55,7 +87,7 @@ TEST(all, nulls_and_conversions) {
     RUN(db, "INSERT INTO v VALUES ($1, $2, $3, $4)", (coax_sql_value){0}, NULL, no_text, NULL);
     coax_sql_result result;
     CHECK_EQ(0, co_await coax_sql_query(db, &result, "SELECT *, 1 = 1, '12.5', $1, $2 FROM v", 1e30,
-                                        coax_sql_chars("abc", 2)));
+                                        ((coax_view){"abc", 2})));
     co_defer coax_sql_result_free(&result);
     coax_sql_row row = result.rows[0];
     for (size_t i = 0; i < 4; i++)
@@ -92,6 +124,33 @@ TEST(all, placeholders_and_counts) {
     CHECK_EQ(0, result.count);
 }
 
+/* Returns what a query that fails writes to standard error. */
+static co_async const char *log_of(coax_sql *db, coax_sql_result *result, const char *sql) {
+    static char text[4096];
+    FILE *log = tmpfile();
+    int saved = dup(STDERR_FILENO);
+    CHECK(log && dup2(fileno(log), STDERR_FILENO) >= 0);
+    int status = co_await coax_sql_query(db, result, sql);
+    CHECK(dup2(saved, STDERR_FILENO) >= 0 && close(saved) == 0 && status < 0);
+    text[pread(fileno(log), text, sizeof text - 1, 0)] = '\0';
+    fclose(log);
+    return text;
+}
+
+TEST(all, a_message_that_nobody_asked_for_is_logged) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    co_await make_table(db);
+    RUN(db, "INSERT INTO t VALUES (1, 1)");
+    const char *missing =
+        dialect == COAX_SQL_MYSQL ? "SELECT * FROM `no\nwhere`" : "SELECT * FROM \"no\nwhere\"";
+    const char *log = co_await log_of(db, NULL, missing);
+    CHECK_HAS(log, "coax: SQL: ");
+    CHECK_HAS(log, "no where");
+    CHECK_TEXT("", co_await log_of(db, &(coax_sql_result){0}, missing));
+    CHECK_TEXT("", co_await log_of(db, NULL, "INSERT INTO t VALUES (1, 1)"));
+}
+
 static int hooked_code, hooked_count;
 
 static void hook(int code, const coax_sql_error *error) {
@@ -120,6 +179,8 @@ TEST(all, errors_name_their_cause) {
     for (size_t i = 0; i < sizeof misuses / sizeof *misuses; i++)
         CHECK_EQ(-EINVAL, co_await coax_sql_query(db, &result, misuses[i]));
     CHECK_HAS(result.error.message, "coax_sql_acquire");
+    CHECK_EQ(-EINVAL, co_await coax_sql_query(db, &result, "DELETE FROM t; DELETE FROM t"));
+    CHECK_HAS(result.error.message, "exactly one statement");
     CHECK_EQ(-EINVAL, co_await coax_sql_query(db, &result, "DELETE FROM t", 1));
     CHECK_EQ(-EINVAL, co_await coax_sql_query(db, &result, "SELECT $1", UINT64_MAX));
     CHECK_EQ(-EINVAL, co_await coax_sql_query(db, &result, "SELECT $1", (void *)db));

@@ -133,6 +133,12 @@ class OnSQLite(Database, unittest.TestCase):
         cls.addClassCleanup(folder.cleanup)
         cls.url = f"sqlite:{folder.name}/tést.db"
 
+    def test_without_a_database(self):
+        self.run_group("alone")
+
+    def test_large_values(self):
+        self.run_group("bulk", program="plain")
+
     def test_a_driver_that_was_not_linked_is_named(self):
         source = PROGRAMS / "sqlite-only"
         subprocess.run([os.environ["COAXCC"], HERE / "../../examples/sql.c", "-lcoax-sqlite", "-o",
@@ -161,6 +167,9 @@ class OnPostgres(Server, unittest.TestCase):
     def test_postgres(self):
         self.run_group("postgres")
         self.run_group_far_away("postgres_far")
+
+    def test_large_values(self):
+        self.run_group("bulk", program="plain")
 
     def test_a_password_is_not_taken_for_a_port(self):
         done = example("postgres://localhost:s3cret/postgres", "SELECT 1")

@@ -49,12 +49,14 @@ static co_async int listen_to(struct worker *worker, coax_redis *news) {
     return 0;
 }
 
-static co_async int publish_to(struct worker *worker, coax_redis *redis) {
+static co_async int publish_to(struct worker *worker, coax_redis *redis, coax_redis_error *why) {
     for (;;) {
         co_try co_await coax_event_wait(&worker->has_news);
         coax_event_clear(&worker->has_news);
         co_timeout (PATIENCE) {
-            co_try co_await coax_redis_call(redis, NULL, "PUBLISH", CHANNEL, worker->server->id);
+            coax_redis_reply reply;
+            co_defer *why = reply.error;
+            co_try co_await coax_redis_call(redis, &reply, "PUBLISH", CHANNEL, worker->server->id);
         }
     }
 }
@@ -67,7 +69,7 @@ static co_async int exchange(struct worker *worker, coax_redis_error *why) {
     co_defer co_await coax_redis_close(news);
     co_scope {
         co_try co_spawn listen_to(worker, news);
-        co_try co_spawn publish_to(worker, redis);
+        co_try co_spawn publish_to(worker, redis, why);
     }
     return 0;
 }

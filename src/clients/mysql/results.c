@@ -70,15 +70,14 @@ static int add_bytes(struct sql_rows *rows, const MYSQL_FIELD *field, const char
     return coax__sql_add_value(rows, value);
 }
 
+/* Only text and blobs are this long. */
 static int add_long_cell(struct connection *self, unsigned column, struct sql_rows *rows) {
     unsigned long size = self->cells[column].size;
-    char *bytes = malloc(size + 1);
+    char *bytes = coax__sql_add_unwritten(rows, type_of(&self->fields[column]), size);
     if (!bytes) return -ENOMEM;
-    co_defer free(bytes);
-    MYSQL_BIND bind = {
-        .buffer_type = MYSQL_TYPE_STRING, .buffer = bytes, .buffer_length = size + 1};
+    MYSQL_BIND bind = {.buffer_type = MYSQL_TYPE_STRING, .buffer = bytes, .buffer_length = size};
     mysql_stmt_fetch_column(self->prepared, &bind, column, 0);
-    return add_bytes(rows, &self->fields[column], bytes, size);
+    return 0;
 }
 
 static int add_cell(struct connection *self, unsigned column, struct sql_rows *rows) {
@@ -100,6 +99,7 @@ static int add_cell(struct connection *self, unsigned column, struct sql_rows *r
 static int add_row(struct connection *self, void *destination) {
     struct sql_rows *rows = destination;
     if (!rows) return 0;
+    co_try coax__sql_add_row(rows);
     const unsigned long *sizes = self->prepared ? NULL : mysql_fetch_lengths(self->text_result);
     for (unsigned i = 0; i < self->columns; i++) {
         if (sizes) co_try add_bytes(rows, &self->fields[i], self->text_row[i], sizes[i]);
@@ -144,7 +144,7 @@ static int begin_rows(struct connection *self, struct sql_rows *rows) {
     }
     if (!self->result_count++ && rows)
         for (unsigned i = 0; i < self->columns; i++)
-            co_try coax__sql_add_column(rows, self->fields[i].name);
+            co_try coax__sql_add_column(rows, self->fields[i].name, self->columns);
     coax__mysql_start(self, CALL_FETCH);
     return 0;
 }
@@ -194,7 +194,7 @@ co_async int coax__mysql_read(struct connection *self, struct sql_rows *rows,
                               coax_sql_error *error) {
     for (int pass = 0; self->call != CALL_NONE; pass++) {
         if (self->waits_for) {
-            if (rows && rows->is_streamed && rows->value_count) return SQL_MORE_ROWS;
+            if (rows && rows->is_streamed && rows->count) return SQL_MORE_ROWS;
             co_try co_await coax__mysql_finish(self);
             pass = 0;
         } else if (pass > 2) {

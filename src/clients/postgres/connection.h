@@ -15,6 +15,8 @@ struct pg_connection {
     size_t syncs;            /* sent and not yet answered */
     bool was_in_transaction; /* when the first of them was sent */
     uint64_t pipelines;      /* how often there has been a first */
+    bool has_much_unsent;
+    size_t reads, read_size; /* since the last result; the size is only an estimate */
     struct sql_cache prepared;
     uint64_t last_id; /* of a prepared statement */
 };

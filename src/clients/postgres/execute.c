@@ -42,6 +42,16 @@ static int send_call(struct pg_connection *connection, const struct sql_statemen
     return coax__pg_fail(connection, NULL, error);
 }
 
+static co_async int send_without_stalling(struct pg_connection *connection,
+                                          const struct sql_statement *statement, bool is_streamed,
+                                          struct pg_call *call, coax_sql_error *error) {
+    connection->has_much_unsent = statement->is_large;
+    if (!statement->is_large) return send_call(connection, statement, is_streamed, call, error);
+    int status;
+    co_offload { status = send_call(connection, statement, is_streamed, call, error); }
+    return status;
+}
+
 static int take_result(struct pg_connection *connection, struct pg_call *call, PGresult *result,
                        struct sql_rows *rows, coax_sql_error *error) {
     co_defer PQclear(result);
@@ -69,7 +79,7 @@ static int take_result(struct pg_connection *connection, struct pg_call *call, P
 static co_async int take_without_stalling(struct pg_connection *connection, struct pg_call *call,
                                           PGresult *result, struct sql_rows *rows,
                                           coax_sql_error *error) {
-    if ((int64_t)PQntuples(result) * PQnfields(result) < SQL_MANY_VALUES)
+    if (PQresultMemorySize(result) < SQL_LARGE_SIZE)
         return take_result(connection, call, result, rows, error);
     int status;
     co_offload { status = take_result(connection, call, result, rows, error); }
@@ -92,7 +102,7 @@ static co_async int skip_to_sync(struct pg_connection *connection, coax_sql_erro
 }
 
 static bool should_hand_over(struct pg_connection *connection, const struct sql_rows *rows) {
-    return rows->is_streamed && rows->value_count &&
+    return rows->is_streamed && rows->count &&
            (coax__sql_is_full(rows) || PQisBusy(connection->libpq));
 }
 
@@ -119,7 +129,8 @@ co_async int coax__pg_execute(void *state, const struct sql_statement *statement
                               struct sql_rows *rows, coax_sql_error *error) {
     struct pg_connection *connection = state;
     for (struct pg_call call = {0};;) {
-        co_try send_call(connection, statement, rows->is_streamed, &call, error);
+        co_try co_await send_without_stalling(connection, statement, rows->is_streamed, &call,
+                                              error);
         int status = co_await receive_call(connection, &call, rows, error);
         if (!call.is_outdated || is_over(status)) return status;
     }

@@ -37,7 +37,8 @@ static co_async int listen_to(coax_sql *session, const char *channel, coax_sql_e
 co_async int coax_postgres_listen(coax_sql *session, const char *channel, coax_sql_error *error) {
     coax_sql_error unwanted;
     error = coax__sql_start(error, &unwanted);
-    return coax__sql_finish(session->pool, error, co_await listen_to(session, channel, error));
+    return coax__sql_finish(session->pool, error, &unwanted,
+                            co_await listen_to(session, channel, error));
 }
 
 static co_async int wait_for_one(coax_sql *session, PGnotify **out, coax_sql_error *error) {
@@ -63,7 +64,7 @@ coax_postgres_notifications(coax_sql *session, coax_sql_error *error) {
     error = coax__sql_start(error, &unwanted);
     for (;;) {
         PGnotify *received = NULL;
-        co_try coax__sql_finish(session->pool, error,
+        co_try coax__sql_finish(session->pool, error, &unwanted,
                                 co_await wait_for_one(session, &received, error));
         co_defer PQfreemem(received);
         coax_postgres_notification next = {received->relname, received->extra, received->be_pid};

@@ -61,7 +61,8 @@ static void encode(struct pg_values *values, int i, coax_sql_value value, char *
         if (value.size) memcpy(text, value.data, value.size);
         text[value.size] = '\0';
         break;
-    default: coax__sql_format_number(text, value);
+    case COAX_SQL_INTEGER: coax__sql_format_integer(text, value.integer); break;
+    case COAX_SQL_REAL: coax__sql_format_real(text, value.real); break;
     }
 }
 
@@ -134,12 +135,14 @@ static int add_value(struct sql_rows *rows, const PGresult *result, int row, int
 }
 
 int coax__pg_decode(PGresult *result, struct sql_rows *rows) {
-    int columns = PQnfields(result);
-    for (int column = (int)rows->columns; column < columns; column++)
-        co_try coax__sql_add_column(rows, PQfname(result, column));
-    for (int row = 0; row < PQntuples(result); row++)
+    int columns = PQnfields(result), count = PQntuples(result);
+    for (int column = (int)rows->columns; count && column < columns; column++)
+        co_try coax__sql_add_column(rows, PQfname(result, column), columns);
+    for (int row = 0; row < count; row++) {
+        co_try coax__sql_add_row(rows);
         for (int column = 0; column < columns; column++)
             co_try add_value(rows, result, row, column);
+    }
     if (strncmp(PQcmdStatus(result), "SELECT", strlen("SELECT")) != 0)
         rows->affected = strtoll(PQcmdTuples(result), NULL, 10);
     return 0;

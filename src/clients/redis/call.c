@@ -1,5 +1,5 @@
 /* Running a command on the connection that it needs. */
-#include "client.h"
+#include "clients/redis/client.h"
 
 #include <stdlib.h>
 
@@ -170,7 +170,7 @@ static co_async int call_without_reply(coax_redis *redis, const coax_redis_value
     coax_redis_reply reply;
     int result = co_await coax_redis_call_values(redis, &reply, arguments, count);
     coax_redis_reply_free(&reply);
-    return result;
+    return result ? coax__redis_report(NULL, &reply.error, result) : 0;
 }
 
 co_async int coax_redis_call_values(coax_redis *redis, coax_redis_reply *reply,
@@ -199,8 +199,7 @@ co_async int coax_redis_subscribe_values(coax_redis *client, coax_redis **out,
     *out = result ? NULL : session;
     free(command.bytes);
     coax_redis_reply_free(&reply);
-    if (error) *error = reply.error;
-    return coax__redis_conclude(error, result);
+    return coax__redis_report(error, &reply.error, result);
 }
 
 co_async co_generator coax_redis_message coax_redis_messages(coax_redis *session) {

@@ -1,4 +1,4 @@
-#include "client.h"
+#include "clients/redis/client.h"
 
 #include <stdlib.h>
 
@@ -169,8 +169,8 @@ static co_async int open_client(coax_redis **out, const char *url,
 co_async int coax_redis_open(coax_redis **out, const char *url, const coax_redis_options *options,
                              coax_redis_error *error) {
     *out = NULL;
-    coax__redis_conclude(error, 0);
-    return coax__redis_conclude(error, co_await open_client(out, url, options, error));
+    coax_redis_error why = {""};
+    return coax__redis_report(error, &why, co_await open_client(out, url, options, &why));
 }
 
 static co_async int open_session(struct client *client, coax_redis **out, coax_redis_error *error) {
@@ -192,6 +192,6 @@ static co_async int open_session(struct client *client, coax_redis **out, coax_r
 co_async int coax_redis_acquire(coax_redis *client, coax_redis **out, coax_redis_error *error) {
     struct client *owner = client->client;
     *out = NULL;
-    coax__redis_conclude(error, 0);
-    return coax__redis_conclude(error, co_await open_session(owner, out, error));
+    coax_redis_error why = {""};
+    return coax__redis_report(error, &why, co_await open_session(owner, out, &why));
 }

@@ -2,7 +2,7 @@
 #ifndef COAX_REDIS_CLIENT_H
 #define COAX_REDIS_CLIENT_H
 
-#include "server.h"
+#include "clients/redis/server.h"
 
 #include "clients/common/back_off.h"
 

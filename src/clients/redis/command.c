@@ -1,4 +1,4 @@
-#include "command.h"
+#include "clients/redis/command.h"
 
 #include <hiredis/hiredis.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef COAX_REDIS_COMMAND_H
 #define COAX_REDIS_COMMAND_H
 
-#include "errors.h"
+#include "clients/redis/errors.h"
 
 enum effect {
     PLAIN,

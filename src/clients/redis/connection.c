@@ -1,5 +1,5 @@
 #define _GNU_SOURCE
-#include "connection.h"
+#include "clients/redis/connection.h"
 
 #include <poll.h>
 #include <stdlib.h>

@@ -7,8 +7,8 @@
 #ifndef COAX_REDIS_CONNECTION_H
 #define COAX_REDIS_CONNECTION_H
 
-#include "command.h"
-#include "parser.h"
+#include "clients/redis/command.h"
+#include "clients/redis/parser.h"
 
 #include <sys/queue.h>
 

@@ -4,7 +4,7 @@
  *
  * A long string goes past hiredis, to its place, as it arrives. Copied at once it would hold up the
  * loop. */
-#include "parser.h"
+#include "clients/redis/parser.h"
 
 #include <hiredis/read.h>
 #include <stdlib.h>

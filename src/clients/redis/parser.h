@@ -2,7 +2,7 @@
 #ifndef COAX_REDIS_PARSER_H
 #define COAX_REDIS_PARSER_H
 
-#include "errors.h"
+#include "clients/redis/errors.h"
 
 /* Starts zeroed. */
 struct parser {

@@ -1,7 +1,7 @@
 /* No message here quotes the URL but for its host, since a mistyped password can be anywhere in it.
  */
 #define _GNU_SOURCE
-#include "server.h"
+#include "clients/redis/server.h"
 
 #include "clients/common/url.h"
 

@@ -2,7 +2,7 @@
 #ifndef COAX_REDIS_SERVER_H
 #define COAX_REDIS_SERVER_H
 
-#include "connection.h"
+#include "clients/redis/connection.h"
 
 #include <coax/tls.h>
 

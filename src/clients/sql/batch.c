@@ -48,7 +48,7 @@ void coax__sql_note_duration(struct sql_pool *pool, uint32_t hash, int64_t durat
 }
 
 static bool can_share(const struct sql_pool *pool, const struct sql_request *request) {
-    return request->kind == SQL_READ &&
+    return request->kind == SQL_READ && !request->statement->is_large &&
            pool->quick[request->hash % SQL_QUICK_SLOTS] == request->hash;
 }
 
@@ -86,7 +86,7 @@ void coax__sql_leave_batch(struct sql_request *request) {
 static void answer(struct sql_batch *batch, size_t place, int status, const coax_sql_error *error) {
     struct sql_request *request = waiting_at(batch, place);
     status = coax__sql_deliver(&batch->connection->rows, status, request ? request->result : NULL);
-    if (request && status < 0 && status != -ENOMEM) *request->error = *error;
+    if (request && status < 0) *request->error = *error;
     if (request) coax_wake_one(&request->caller, status);
     if (batch->calls[place].request) coax__sql_leave_batch(batch->calls[place].request);
 }

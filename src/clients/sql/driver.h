@@ -20,6 +20,7 @@ struct sql_statement {
     const coax_sql_value *values; /* `data` may be NULL if `size` is 0, and has no final NUL */
     size_t count;
     bool is_plain;           /* a read or write that leaves the connection as it was */
+    bool is_large;           /* its values pass SQL_LARGE_SIZE */
     bool is_read_only;       /* it was in a batch before, so the server must not let it write */
     unsigned schema_version; /* changes when any of the pool's connections may have altered one */
 };
@@ -27,34 +28,47 @@ struct sql_statement {
 /* Gathers a result. The functions that fill it work on any thread, and copy what they are given. */
 struct sql_rows {
     int64_t affected, insert_id; /* for the driver to set */
-    bool is_streamed;            /* for it to read; the rest is private */
+    bool is_streamed;            /* this and the next two are for it to read */
+    size_t columns, count;
 
-    size_t columns, names_size;
-    coax_sql_value *values;
-    size_t value_count, value_capacity;
-    char *bytes; /* the names, then each value's data, all followed by NULs */
-    size_t size, capacity;
+    const char **names;
+    struct sql_list *list;
+    size_t capacity; /* of the list */
+    coax_sql_value *next_value;
+    size_t size; /* of all that is in the blocks */
+    struct sql_room {
+        struct sql_block *block; /* the newest */
+        char *start;
+        size_t size;
+    } room, room_after_names;
 };
 
-/* Names the next column. All come before the first value, in `execute`. Returns 0 or -ENOMEM. */
-int coax__sql_add_column(struct sql_rows *rows, const char *name);
+/* Names the next of so many columns. All come before the first row, in `execute`. This and the
+ * following return 0 or -ENOMEM. */
+int coax__sql_add_column(struct sql_rows *rows, const char *name, size_t columns);
+
+/* Begins a row. A value for each column must follow. */
+int coax__sql_add_row(struct sql_rows *rows);
 
 /* A value travels in registers: copying a struct that was just written stalls the processor. */
 int coax__sql_add_fields(struct sql_rows *rows, coax_sql_type type, int64_t bits, const char *data,
                          size_t size);
 
-/* Adds the next value, row by row. A number needs no `data`. Returns 0 or -ENOMEM. */
+/* A number needs no `data`. */
 COAX__INLINE int coax__sql_add_value(struct sql_rows *rows, coax_sql_value value) {
     return coax__sql_add_fields(rows, value.type, value.integer, value.data, value.size);
 }
+
+/* Adds text or a blob, and returns where to write its bytes; NULL if there is no memory. */
+char *coax__sql_add_unwritten(struct sql_rows *rows, coax_sql_type type, size_t size);
 
 /* Whether to stop after this row and return SQL_MORE_ROWS. Only ever true if is_streamed. */
 bool coax__sql_is_full(const struct sql_rows *rows);
 
 enum { SQL_MORE_ROWS = 1 };
 
-/* Copying more values than this would hold up the loop, and is left to the blocking pool. */
-enum { SQL_MANY_VALUES = 20000 };
+/* Copying more bytes than this would hold up the loop, and is left to the blocking pool. */
+enum { SQL_LARGE_SIZE = 1024 * 1024 };
 
 /* Fills *error, which is never NULL in a driver, and returns `code`: one of those that coax/sql.h
  * lists, or -ENOMEM. From `connect`, a refused login is -EACCES, a bad URL -EINVAL, and the rest

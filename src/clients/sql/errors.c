@@ -1,3 +1,4 @@
+#include "clients/common/unseen.h"
 #include "clients/sql/handle.h"
 
 #include <errno.h>
@@ -34,7 +35,8 @@ coax_sql_error *coax__sql_start(coax_sql_error *error, coax_sql_error *spare) {
     return error;
 }
 
-int coax__sql_finish(const struct sql_pool *pool, coax_sql_error *error, int status) {
+int coax__sql_finish(const struct sql_pool *pool, coax_sql_error *error,
+                     const coax_sql_error *spare, int status) {
     if (status >= 0) {
         clear(error);
     } else if (coax__sql_is_cancellation(status)) {
@@ -42,6 +44,8 @@ int coax__sql_finish(const struct sql_pool *pool, coax_sql_error *error, int sta
     } else {
         if (!error->message[0]) coax__sql_fail(error, status, "HY000", "%s", coax_strerror(status));
         if (pool && pool->options.on_error) pool->options.on_error(status, error);
+        else if (error == spare && status != -COAX_ESQL_UNIQUE && status != -COAX_ESQL_RETRY)
+            report_unseen("SQL", error->message);
     }
     return status;
 }

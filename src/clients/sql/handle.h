@@ -18,9 +18,10 @@ struct coax_sql {
 
 /* Every public call begins with `start`, which empties the caller's error or, if that is NULL, a
  * spare one, and returns it. It ends with `finish`, which describes an error that nothing else has,
- * and shows it to the pool's hook. The pool may be NULL. */
+ * and sees that somebody hears of it. The pool may be NULL. */
 coax_sql_error *coax__sql_start(coax_sql_error *error, coax_sql_error *spare);
-int coax__sql_finish(const struct sql_pool *pool, coax_sql_error *error, int status);
+int coax__sql_finish(const struct sql_pool *pool, coax_sql_error *error,
+                     const coax_sql_error *spare, int status);
 
 /* Waits for the turn of a session or transaction, and readies its connection. On success the caller
  * must end the turn, passing the status of its statement, which is returned. */

@@ -6,9 +6,10 @@
 
 enum { SQL_NUMBER_SIZE = 32 };
 
-/* Writes an integer, or a real with enough digits to be read back exactly. Returns the length. */
-size_t coax__sql_format_number(char text[SQL_NUMBER_SIZE], coax_sql_value number);
-size_t coax__sql_format_integer(char text[SQL_NUMBER_SIZE], int64_t integer);
+/* Both need room for SQL_NUMBER_SIZE bytes, and return the length. A real gets enough digits to be
+ * read back exactly. */
+size_t coax__sql_format_integer(char *text, int64_t integer);
+size_t coax__sql_format_real(char *text, double real);
 
 double coax__sql_parse_real(const char *text);
 

@@ -85,10 +85,11 @@ co_async int coax_sql_open(coax_sql **out, const char *url, const coax_sql_optio
     error = coax__sql_start(error, &unwanted);
     *out = NULL;
     struct opened_pool *opened = calloc(1, sizeof *opened);
-    if (!opened) return coax__sql_finish(NULL, error, -ENOMEM);
+    if (!opened) return coax__sql_finish(NULL, error, &unwanted, -ENOMEM);
     opened->handle = (coax_sql){.kind = SQL_POOL, .pool = &opened->pool};
     if (options) opened->pool.options = *options;
-    int status = coax__sql_finish(&opened->pool, error, co_await set_up(&opened->pool, url, error));
+    int status = coax__sql_finish(&opened->pool, error, &unwanted,
+                                  co_await set_up(&opened->pool, url, error));
     if (status < 0) free_pool(opened);
     else *out = &opened->handle;
     return status;

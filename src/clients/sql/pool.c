@@ -5,7 +5,6 @@
 #include "clients/sql/pool.h"
 
 #include "clients/sql/batch.h"
-#include "clients/sql/rows.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -17,7 +16,6 @@
 static co_async void close_connection(struct sql_connection *connection) {
     struct sql_pool *pool = connection->pool;
     co_shield { co_await pool->driver->close(connection->state); }
-    coax__sql_free_rows(&connection->rows);
     free(connection);
     pool->size--;
     coax__sql_dispatch(pool);

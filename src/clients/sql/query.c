@@ -4,14 +4,14 @@
 #include "clients/sql/rows.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 static int refuse(coax_sql_error *error, const char *sqlstate, const char *message) {
     return coax__sql_fail(error, -EINVAL, sqlstate, "%s", message);
 }
 
-static int check_values(const struct sql_statement *statement, coax_sql_error *error) {
+static int examine_values(struct sql_statement *statement, coax_sql_error *error) {
+    size_t size = 0;
     for (size_t i = 0; i < statement->count; i++) {
         const coax_sql_value *value = &statement->values[i];
         bool has_bytes = value->type == COAX_SQL_TEXT || value->type == COAX_SQL_BLOB;
@@ -20,7 +20,9 @@ static int check_values(const struct sql_statement *statement, coax_sql_error *e
                                   "$%zu cannot be bound: it is an integer above INT64_MAX, or a "
                                   "pointer that needs coax_sql_bytes",
                                   i + 1);
+        if (has_bytes) size += value->size;
     }
+    statement->is_large = size > SQL_LARGE_SIZE;
     return 0;
 }
 
@@ -30,7 +32,7 @@ static int examine(const coax_sql *db, struct sql_statement *statement, coax_sql
     if (!statement->text) statement->text = "";
     if (strncmp(statement->text, byte_order_mark, 3) == 0) statement->text += 3;
     co_try coax__sql_check_thread(db->pool, error);
-    co_try check_values(statement, error);
+    co_try examine_values(statement, error);
     enum sql_kind kind = coax__sql_classify(statement->text, coax_sql_dialect_of(db));
     if (kind == SQL_EMPTY) return refuse(error, "42000", "the statement is empty");
     if (kind == SQL_CONTROL && db->kind != SQL_SESSION)
@@ -48,12 +50,6 @@ static int examine(const coax_sql *db, struct sql_statement *statement, coax_sql
     return kind;
 }
 
-static co_async int deliver(struct sql_rows *rows, int status, coax_sql_result *result) {
-    if (rows->value_count < SQL_MANY_VALUES) return coax__sql_deliver(rows, status, result);
-    co_offload { status = coax__sql_deliver(rows, status, result); }
-    return status;
-}
-
 static co_async int query_pool(struct sql_pool *pool, struct sql_request *request) {
     pool->users++;
     co_defer coax__sql_drop_user(pool);
@@ -69,14 +65,15 @@ static co_async int query_pool(struct sql_pool *pool, struct sql_request *reques
     int64_t duration = coax_now() - start;
     if (status == 0) coax__sql_note_round_trip(pool, duration);
     coax__sql_note_duration(pool, request->hash, connection->is_unsettled ? COAX_NEVER : duration);
-    return co_await deliver(&connection->rows, status, request->result);
+    return coax__sql_deliver(&connection->rows, status, request->result);
 }
 
 static co_async int query_connection(coax_sql *db, const struct sql_request *request) {
     co_try co_await coax__sql_take_turn(db, request->error);
     int status = co_await coax__sql_execute(db->connection, *request->statement, request->kind,
                                             request->error);
-    return coax__sql_end_turn(db, co_await deliver(&db->connection->rows, status, request->result));
+    return coax__sql_end_turn(db,
+                              coax__sql_deliver(&db->connection->rows, status, request->result));
 }
 
 /* The error would otherwise say that the statement did not run. */
@@ -90,17 +87,17 @@ static int explain_hidden_write(const struct sql_request *request, int status) {
 }
 
 static co_async int query(coax_sql *db, struct sql_statement statement, coax_sql_result *result,
-                          coax_sql_error *error) {
+                          coax_sql_error *spare) {
     struct sql_pool *pool = db->pool;
-    struct sql_request request = {
-        .statement = &statement, .result = result, .error = coax__sql_start(error, NULL)};
+    coax_sql_error *error = coax__sql_start(result ? &result->error : NULL, spare);
+    struct sql_request request = {.statement = &statement, .result = result, .error = error};
     int status = coax__sql_note_failure(db, examine(db, &statement, error));
     if (status >= 0) {
         request.kind = status;
         status = db->kind == SQL_POOL ? co_await query_pool(pool, &request)
                                       : co_await query_connection(db, &request);
     }
-    return coax__sql_finish(pool, error, explain_hidden_write(&request, status));
+    return coax__sql_finish(pool, error, spare, explain_hidden_write(&request, status));
 }
 
 co_async int coax_sql_query_values(coax_sql *db, coax_sql_result *result, const char *sql,
@@ -112,7 +109,7 @@ co_async int coax_sql_query_values(coax_sql *db, coax_sql_result *result, const 
     }
     result->count = result->affected = result->insert_id = 0;
     result->rows = NULL;
-    return co_await query(db, statement, result, &result->error);
+    return co_await query(db, statement, result, NULL);
 }
 
 /* Streaming */
@@ -121,20 +118,14 @@ struct stream {
     coax_sql *db;     /* once the statement may start */
     coax_sql *leased; /* if the caller gave a pool */
     coax_sql_error *error, spare_error;
-    const char **names;
-    size_t next_value;
+    size_t next_row;
     bool has_more, writes, has_failed;
 };
 
 /* Takes what the driver has gathered. */
 static int refill(struct stream *stream, int status) {
-    struct sql_rows *rows = &stream->db->connection->rows;
     stream->has_more = co_try status == SQL_MORE_ROWS;
-    stream->next_value = 0;
-    if (!rows->value_count) return 0;
-    if (!stream->names) stream->names = malloc(rows->columns * sizeof *stream->names);
-    if (!stream->names) return -ENOMEM;
-    coax__sql_point_at_bytes(rows, stream->names);
+    stream->next_row = 0;
     return 0;
 }
 
@@ -164,10 +155,9 @@ static co_async void let_write_finish(struct sql_connection *connection) {
 static co_async void close_stream(struct stream *stream) {
     if (stream->leased && stream->writes && !stream->has_failed)
         co_await let_write_finish(stream->leased->connection);
-    free(stream->names);
     if (stream->db) {
         stream->db->busy_with = NULL;
-        coax__sql_empty_rows(&stream->db->connection->rows);
+        coax__sql_deliver(&stream->db->connection->rows, 0, NULL);
     }
     co_await coax_sql_close(stream->leased);
 }
@@ -176,13 +166,12 @@ static co_async void close_stream(struct stream *stream) {
 static co_async int next_row(struct stream *stream, coax_sql_row *row) {
     struct sql_connection *connection = stream->db->connection;
     struct sql_rows *rows = &connection->rows;
-    while (stream->next_value == rows->value_count) {
+    while (stream->next_row == rows->count) {
         if (!stream->has_more) return 0;
         co_try refill(stream, co_await coax__sql_fetch(connection, stream->error));
     }
     co_try co_await coax_checkpoint();
-    *row = (coax_sql_row){rows->columns, stream->names, rows->values + stream->next_value};
-    stream->next_value += rows->columns;
+    *row = *coax__sql_row_at(rows, stream->next_row++);
     return 1;
 }
 
@@ -202,5 +191,5 @@ co_async co_generator coax_sql_row coax_sql_rows_values(coax_sql *db, coax_sql_e
         coax__sql_note_failure(db, status);
     }
     stream.has_failed = status < 0;
-    co_try coax__sql_finish(pool, stream.error, status);
+    co_try coax__sql_finish(pool, stream.error, &stream.spare_error, status);
 }

@@ -1,5 +1,6 @@
-/* Results. A connection gathers values and their bytes in two buffers that it reuses; a caller gets
- * a copy in one block, or, when streaming, a view. */
+/* Gathering a result. Values and their bytes are written once, into blocks that never move, and the
+ * caller is given those blocks. So handing over takes no time, however large the result. */
+#define _DEFAULT_SOURCE
 #include "clients/sql/rows.h"
 
 #include "clients/sql/numbers.h"
@@ -7,165 +8,167 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { STREAMED_SIZE = 64 * 1024, KEPT_SIZE = 256 * 1024 };
+enum {
+    FIRST_BLOCK_SIZE = 256,
+    HUGE_PAGE_SIZE = 2 * 1024 * 1024,
+    BLOCK_SIZE_MAX = 4 * HUGE_PAGE_SIZE,
+    STREAMED_SIZE = 192 * 1024,
+    STREAMED_BLOCK_SIZE = STREAMED_SIZE + 16 * 1024, /* with room for the row that passes it */
+};
 
-static int add_bytes(struct sql_rows *rows, const char *data, size_t size) {
-    if (size >= rows->capacity - rows->size) {
-        size_t capacity = 2 * rows->size + size + 256;
-        char *bytes = realloc(rows->bytes, capacity);
-        if (!bytes) return -ENOMEM;
-        rows->bytes = bytes;
-        rows->capacity = capacity;
-    }
-    if (size) memcpy(rows->bytes + rows->size, data, size);
-    rows->size += size;
-    rows->bytes[rows->size++] = '\0';
+struct sql_block {
+    struct sql_block *older;
+    _Alignas(coax_sql_value) char bytes[];
+};
+
+/* What a result's `rows` points into. */
+struct sql_list {
+    struct sql_block *blocks;
+    coax_sql_row rows[];
+};
+
+/* With small pages, the faults of a large result cost more than reading it. */
+static void *allocate_block(size_t size) {
+    if (size < 2 * HUGE_PAGE_SIZE) return malloc(size);
+    void *block;
+    if (posix_memalign(&block, HUGE_PAGE_SIZE, size)) return NULL;
+    madvise(block, size, MADV_HUGEPAGE);
+    return block;
+}
+
+static int add_block(struct sql_rows *rows, size_t room) {
+    size_t size = rows->is_streamed ? STREAMED_BLOCK_SIZE : FIRST_BLOCK_SIZE + rows->size;
+    if (size > BLOCK_SIZE_MAX) size = BLOCK_SIZE_MAX;
+    if (size < sizeof(struct sql_block) + room) size = sizeof(struct sql_block) + room;
+    size += -size % _Alignof(coax_sql_value);
+    struct sql_block *block = allocate_block(size);
+    if (!block) return -ENOMEM;
+    block->older = rows->room.block;
+    rows->room = (struct sql_room){block, block->bytes, size - sizeof *block};
     return 0;
 }
 
-int coax__sql_add_column(struct sql_rows *rows, const char *name) {
-    co_try add_bytes(rows, name, strlen(name));
-    rows->names_size = rows->size;
-    rows->columns++;
+static int make_room(struct sql_rows *rows, size_t size) {
+    return size <= rows->room.size ? 0 : add_block(rows, size);
+}
+
+static void *take_room(struct sql_rows *rows, size_t size) {
+    rows->size += size;
+    rows->room.size -= size;
+    rows->room.start += size;
+    return rows->room.start - size;
+}
+
+/* A block ends on a boundary, so what is left of it tells how far the next one is. */
+static void *take_array(struct sql_rows *rows, size_t size) {
+    rows->room.start += rows->room.size % _Alignof(coax_sql_value);
+    rows->room.size -= rows->room.size % _Alignof(coax_sql_value);
+    return make_room(rows, size) < 0 ? NULL : take_room(rows, size);
+}
+
+/* With a NUL after them. Without `data`, they are left for the caller to write. */
+static char *take_bytes(struct sql_rows *rows, const char *data, size_t size) {
+    if (make_room(rows, size + 1) < 0) return NULL;
+    char *bytes = take_room(rows, size + 1);
+    if (data) memcpy(bytes, data, size);
+    bytes[size] = '\0';
+    return bytes;
+}
+
+int coax__sql_add_column(struct sql_rows *rows, const char *name, size_t columns) {
+    if (!rows->names) rows->names = take_array(rows, columns * sizeof *rows->names);
+    const char *copy = rows->names ? take_bytes(rows, name, strlen(name)) : NULL;
+    if (!copy) return -ENOMEM;
+    rows->names[rows->columns++] = copy;
+    rows->room_after_names = rows->room;
+    return 0;
+}
+
+int coax__sql_add_row(struct sql_rows *rows) {
+    if (!rows->columns) return 0;
+    if (rows->count == rows->capacity) {
+        size_t capacity = 2 * rows->capacity + 1;
+        struct sql_list *list = realloc(rows->list, sizeof *list + capacity * sizeof *list->rows);
+        if (!list) return -ENOMEM;
+        rows->list = list;
+        rows->capacity = capacity;
+    }
+    rows->next_value = take_array(rows, rows->columns * sizeof *rows->next_value);
+    if (!rows->next_value) return -ENOMEM;
+    rows->list->rows[rows->count++] = (coax_sql_row){rows->columns, rows->names, rows->next_value};
     return 0;
 }
 
 int coax__sql_add_fields(struct sql_rows *rows, coax_sql_type type, int64_t bits, const char *data,
                          size_t size) {
-    if (rows->value_count == rows->value_capacity) {
-        size_t capacity = 2 * rows->value_capacity + 16;
-        coax_sql_value *values = realloc(rows->values, capacity * sizeof *values);
-        if (!values) return -ENOMEM;
-        rows->values = values;
-        rows->value_capacity = capacity;
-    }
-    coax_sql_value *added = &rows->values[rows->value_count];
+    coax_sql_value *added = rows->next_value++;
     *added = (coax_sql_value){.type = type};
-    if (type != COAX_SQL_NULL) {
-        char digits[SQL_NUMBER_SIZE];
-        added->integer = bits;
-        if (!data && type == COAX_SQL_INTEGER) size = coax__sql_format_integer(digits, bits);
-        else if (!data && type == COAX_SQL_REAL) size = coax__sql_format_number(digits, *added);
+    if (type == COAX_SQL_NULL) return 0;
+    added->integer = bits;
+    if (data || type == COAX_SQL_TEXT || type == COAX_SQL_BLOB) {
         added->size = size;
-        co_try add_bytes(rows, data ? data : digits, size);
+        added->data = take_bytes(rows, data, size);
+        return added->data ? 0 : -ENOMEM;
     }
-    rows->value_count++;
+    co_try make_room(rows, SQL_NUMBER_SIZE);
+    added->size = type == COAX_SQL_INTEGER ? coax__sql_format_integer(rows->room.start, bits)
+                                           : coax__sql_format_real(rows->room.start, added->real);
+    added->data = take_room(rows, added->size + 1);
     return 0;
 }
 
-static size_t size_in_use(const struct sql_rows *rows) {
-    return rows->size + rows->value_count * sizeof *rows->values;
+char *coax__sql_add_unwritten(struct sql_rows *rows, coax_sql_type type, size_t size) {
+    char *bytes = take_bytes(rows, NULL, size);
+    *rows->next_value++ = (coax_sql_value){.type = type, .data = bytes, .size = size};
+    return bytes;
 }
 
 bool coax__sql_is_full(const struct sql_rows *rows) {
-    return rows->is_streamed && size_in_use(rows) >= STREAMED_SIZE;
+    return rows->is_streamed && rows->size >= STREAMED_SIZE;
 }
 
-void coax__sql_point_at_bytes(struct sql_rows *rows, const char **names) {
-    const char *next = rows->bytes;
-    for (size_t i = 0; i < rows->columns; i++, next += strlen(next) + 1) names[i] = next;
-    for (size_t i = 0; i < rows->value_count; i++) {
-        if (rows->values[i].type == COAX_SQL_NULL) continue;
-        rows->values[i].data = next;
-        next += rows->values[i].size + 1;
+const coax_sql_row *coax__sql_row_at(const struct sql_rows *rows, size_t index) {
+    return &rows->list->rows[index];
+}
+
+static void free_blocks(struct sql_block *block, const struct sql_block *first_kept) {
+    for (struct sql_block *older; block != first_kept; block = older) {
+        older = block->older;
+        free(block);
     }
-}
-
-static int copy_rows(const struct sql_rows *rows, coax_sql_result *result) {
-    size_t columns = rows->columns;
-    size_t count = rows->value_count / columns;
-    coax_sql_row *list =
-        malloc(count * sizeof *list + columns * sizeof(char *) + size_in_use(rows));
-    if (!list) return -ENOMEM;
-    struct sql_rows copy = *rows;
-    copy.values = (coax_sql_value *)(list + count);
-    const char **names = (const char **)(copy.values + copy.value_count);
-    copy.bytes = (char *)(names + columns);
-    memcpy(copy.values, rows->values, copy.value_count * sizeof *copy.values);
-    memcpy(copy.bytes, rows->bytes, copy.size);
-    coax__sql_point_at_bytes(&copy, names);
-    for (size_t i = 0; i < count; i++)
-        list[i] = (coax_sql_row){columns, names, copy.values + i * columns};
-    result->count = count;
-    result->rows = list;
-    return 0;
-}
-
-int coax__sql_deliver(struct sql_rows *rows, int status, coax_sql_result *result) {
-    if (status == 0 && result) {
-        result->affected = rows->affected;
-        result->insert_id = rows->insert_id;
-        if (rows->value_count) status = copy_rows(rows, result);
-    }
-    coax__sql_empty_rows(rows);
-    return status;
 }
 
 void coax__sql_drop_values(struct sql_rows *rows) {
-    rows->value_count = 0;
-    rows->size = rows->names_size;
+    free_blocks(rows->room.block, rows->room_after_names.block);
+    rows->room = rows->room_after_names;
+    rows->count = rows->size = 0;
 }
 
-void coax__sql_empty_rows(struct sql_rows *rows) {
-    if (rows->capacity + rows->value_capacity * sizeof *rows->values > KEPT_SIZE)
-        coax__sql_free_rows(rows);
-    *rows = (struct sql_rows){.values = rows->values,
-                              .value_capacity = rows->value_capacity,
-                              .bytes = rows->bytes,
-                              .capacity = rows->capacity};
-}
-
-void coax__sql_free_rows(struct sql_rows *rows) {
-    free(rows->values);
-    free(rows->bytes);
+int coax__sql_deliver(struct sql_rows *rows, int status, coax_sql_result *result) {
+    bool is_wanted = status == 0 && result;
+    if (is_wanted) {
+        result->affected = rows->affected;
+        result->insert_id = rows->insert_id;
+    }
+    if (is_wanted && rows->count) {
+        rows->list->blocks = rows->room.block;
+        result->rows = rows->list->rows;
+        result->count = rows->count;
+    } else {
+        free_blocks(rows->room.block, NULL);
+        free(rows->list);
+    }
     *rows = (struct sql_rows){0};
+    return status;
 }
 
 void coax_sql_result_free(coax_sql_result *result) {
-    free((void *)result->rows);
+    if (!result->rows) return;
+    struct sql_list *list = (void *)((char *)result->rows - offsetof(struct sql_list, rows));
+    free_blocks(list->blocks, NULL);
+    free(list);
     result->rows = NULL;
     result->count = 0;
-}
-
-static const coax_sql_value *value_at(coax_sql_row row, size_t column) {
-    static const coax_sql_value null;
-    return column < row.columns ? &row.values[column] : &null;
-}
-
-bool coax_sql_is_null(coax_sql_row row, size_t column) {
-    return value_at(row, column)->type == COAX_SQL_NULL;
-}
-
-static int64_t truncate_real(double real) {
-    if (real >= 0x1p63) return INT64_MAX;
-    if (real <= -0x1p63) return INT64_MIN;
-    return __builtin_isnan(real) ? 0 : (int64_t)real;
-}
-
-int64_t coax_sql_int(coax_sql_row row, size_t column) {
-    const coax_sql_value *value = value_at(row, column);
-    if (value->type == COAX_SQL_INTEGER) return value->integer;
-    if (value->type == COAX_SQL_REAL) return truncate_real(value->real);
-    return value->data ? strtoll(value->data, NULL, 10) : 0;
-}
-
-double coax_sql_real(coax_sql_row row, size_t column) {
-    const coax_sql_value *value = value_at(row, column);
-    if (value->type == COAX_SQL_INTEGER) return (double)value->integer;
-    if (value->type == COAX_SQL_REAL) return value->real;
-    return value->data ? coax__sql_parse_real(value->data) : 0;
-}
-
-const char *coax_sql_text(coax_sql_row row, size_t column) { return value_at(row, column)->data; }
-
-const void *coax_sql_blob(coax_sql_row row, size_t column, size_t *size) {
-    *size = value_at(row, column)->size;
-    return value_at(row, column)->data;
-}
-
-size_t coax_sql_column(coax_sql_row row, const char *name) {
-    size_t column = 0;
-    while (column < row.columns && strcmp(row.names[column], name) != 0) column++;
-    return column;
 }

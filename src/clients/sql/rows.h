@@ -4,19 +4,14 @@
 
 #include "clients/sql/driver.h"
 
-/* Ends a call that returned `status`. If that is 0, copies the rows into the result. Either way
- * empties them for the next statement. Returns the status, or -ENOMEM. */
+/* Ends a call that returned `status`, and returns that. If it is 0, moves the rows to the result.
+ * Otherwise, or without a result, frees them. */
 int coax__sql_deliver(struct sql_rows *rows, int status, coax_sql_result *result);
 
-/* For streaming: makes rows->values, and the columns' names, readable where they are. */
-void coax__sql_point_at_bytes(struct sql_rows *rows, const char **names);
+/* For streaming: one of the rows->count that have been gathered. */
+const coax_sql_row *coax__sql_row_at(const struct sql_rows *rows, size_t index);
 
-/* Drops the values and keeps the columns. */
+/* Drops those, and keeps the columns. */
 void coax__sql_drop_values(struct sql_rows *rows);
-
-/* Drops everything, and keeps only a little memory. */
-void coax__sql_empty_rows(struct sql_rows *rows);
-
-void coax__sql_free_rows(struct sql_rows *rows);
 
 #endif

@@ -94,7 +94,7 @@ co_async int coax_sql_acquire(coax_sql *pool, coax_sql **out, coax_sql_error *er
     coax_sql_error unwanted;
     error = coax__sql_start(error, &unwanted);
     *out = NULL;
-    return coax__sql_finish(pool->pool, error, co_await acquire(pool, out, error));
+    return coax__sql_finish(pool->pool, error, &unwanted, co_await acquire(pool, out, error));
 }
 
 static co_async int name_savepoint(coax_sql *db, const char *verb, coax_sql_error *error) {
@@ -130,7 +130,7 @@ co_async int coax_sql_begin(coax_sql *db, coax_sql **out, coax_sql_error *error)
         status = co_await send_begin(begun, error);
     if (status < 0) co_await coax_sql_close(begun);
     *out = status < 0 ? NULL : begun;
-    return coax__sql_finish(db->pool, error, status);
+    return coax__sql_finish(db->pool, error, &unwanted, status);
 }
 
 /* Ending */
@@ -181,7 +181,8 @@ static co_async int commit(coax_sql *db, coax_sql_error *error) {
 co_async int coax_sql_commit(coax_sql *transaction, coax_sql_error *error) {
     coax_sql_error unwanted;
     error = coax__sql_start(error, &unwanted);
-    return coax__sql_finish(transaction->pool, error, co_await commit(transaction, error));
+    return coax__sql_finish(transaction->pool, error, &unwanted,
+                            co_await commit(transaction, error));
 }
 
 co_async void coax__sql_end(coax_sql *db) {

@@ -152,8 +152,9 @@ static int add_row(struct sql_rows *rows, sqlite3_stmt *prepared) {
     for (int i = (int)rows->columns; i < count; i++) {
         const char *name = sqlite3_column_name(prepared, i);
         if (!name) return -ENOMEM;
-        co_try coax__sql_add_column(rows, name);
+        co_try coax__sql_add_column(rows, name, count);
     }
+    co_try coax__sql_add_row(rows);
     for (int i = 0; i < count; i++) co_try add_value(rows, sqlite3_column_value(prepared, i));
     return 0;
 }
