@@ -52,6 +52,33 @@ static co_async void cancel_transaction(coax_sweep *sweep) {
 
 TEST(swept, cancel_a_transaction_at_every_await) { co_await sweep_on_pool(cancel_transaction); }
 
+static co_async int insert(coax_sql *db, int id, int batch) {
+    coax_sql_result result;
+    return co_await coax_sql_query(db, &result, "INSERT INTO t VALUES ($1, $2)", id, batch);
+}
+
+/* The commit waits behind the writes, and must not go through with one of them missing. */
+static co_async void cancel_among_writes(coax_sweep *sweep) {
+    coax_sql *transaction = co_await begin(pool);
+    int results[6], batch = next_id;
+    coax_sql_error error;
+    co_scope {
+        for (int i = 0; i < 2; i++) results[i] = co_spawn insert(transaction, ++next_id, batch);
+        co_spawn coax_sweep_run(sweep, co_task(results[2] = insert(transaction, ++next_id, batch)));
+        for (int i = 3; i < 5; i++) results[i] = co_spawn insert(transaction, ++next_id, batch);
+        co_await coax_reschedule();
+        results[5] = co_await coax_sql_commit(transaction, &error);
+    }
+    co_await coax_sql_close(transaction);
+    co_await check_next_user(results[2]);
+    CHECK_EQ(results[2] ? -COAX_ESQL : 0, results[5]);
+    CHECK_EQ(results[2] ? 0 : 5, RUN(pool, "SELECT count(*) FROM t WHERE n = $1", batch));
+}
+
+TEST(swept, cancel_one_of_a_transactions_writes_at_every_await) {
+    co_await sweep_on_pool(cancel_among_writes);
+}
+
 static co_async int stream_in_session(void) {
     coax_sql *session;
     co_try co_await coax_sql_acquire(pool, &session, NULL);

@@ -19,21 +19,35 @@ static co_async void check_values(coax_sql *db, const char *sql, int calls) {
     }
 }
 
-static co_async void stamp(coax_sql *db, int64_t *out) {
-    *out = RUN(db, "SELECT extract(epoch FROM clock_timestamp()) * 1e6");
-}
+#define NOW "extract(epoch FROM clock_timestamp()) * 1e6"
+
+static co_async int64_t stamp(coax_sql *db, const char *sql) { return RUN(db, sql); }
 
 /* The proxy adds 2 ms to each round trip, so only a pipeline brings two calls closer than that. */
-TEST(postgres_far, calls_share_round_trips) {
-    coax_sql *db = co_await open_pool(1);
-    co_defer co_await coax_sql_close(db);
+static co_async void check_pipelined(coax_sql *db, const char *sql) {
     int64_t microseconds[200];
     co_scope {
-        for (int i = 0; i < 200; i++) co_spawn stamp(db, &microseconds[i]);
+        for (int i = 0; i < 200; i++) microseconds[i] = co_spawn stamp(db, sql);
     }
     int close_pairs = 0;
     for (int i = 1; i < 200; i++) close_pairs += microseconds[i] - microseconds[i - 1] < 1000;
     CHECK(close_pairs > 100);
+}
+
+TEST(postgres_far, calls_share_round_trips) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    co_await check_pipelined(db, "SELECT " NOW);
+}
+
+TEST(postgres_far, writes_in_a_transaction_share_round_trips) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    co_await make_table(db);
+    coax_sql *transaction = co_await begin(db);
+    co_defer co_await coax_sql_close(transaction);
+    co_await check_pipelined(transaction,
+                             "INSERT INTO t SELECT count(*), " NOW " FROM t RETURNING n");
 }
 
 static co_async int doze(coax_sql *db, double seconds) {

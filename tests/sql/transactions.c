@@ -88,6 +88,37 @@ TEST(all, tasks_take_turns_on_a_transaction) {
     CHECK_EQ(20, RUN(db, "SELECT count(*) FROM t"));
 }
 
+static co_async int try_statement(coax_sql *db, const char *sql, coax_sql_value value) {
+    coax_sql_result result;
+    int status = co_await coax_sql_query(db, &result, sql, value);
+    coax_sql_result_free(&result);
+    return status == -COAX_ESQL && strcmp(result.error.sqlstate, "25P02") == 0 ? -EALREADY : status;
+}
+
+TEST(all, a_failure_among_concurrent_writes_fails_the_rest_and_the_commit) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    co_await make_table(db);
+    const char *good = "INSERT INTO t VALUES ($1, 0)", *bad = "INSERT INTO nowhere VALUES ($1, 0)";
+    for (int is_repeat = 0; is_repeat < 2; is_repeat++) {
+        coax_sql *transaction = co_await begin(db);
+        co_defer co_await coax_sql_close(transaction);
+        int results[20], committed;
+        coax_sql_error error;
+        co_scope {
+            for (int i = 0; i < 20; i++)
+                results[i] = co_spawn try_statement(transaction, is_repeat || i < 10 ? good : bad,
+                                                    coax_sql_value_of(i % 10));
+            committed = co_spawn coax_sql_commit(transaction, &error);
+        }
+        for (int i = 0; i < 10; i++) CHECK_EQ(0, results[i]);
+        CHECK_EQ(is_repeat ? -COAX_ESQL_UNIQUE : -COAX_ESQL, results[10]);
+        for (int i = 11; i < 20; i++) CHECK_EQ(-EALREADY, results[i]);
+        CHECK_EQ(-COAX_ESQL, committed);
+    }
+    CHECK_EQ(0, RUN(db, "SELECT count(*) FROM t"));
+}
+
 static co_async void increment(coax_sql *db) {
     coax_sql *transaction = co_await begin(db);
     co_defer co_await coax_sql_close(transaction);

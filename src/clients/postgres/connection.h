@@ -29,6 +29,7 @@ struct pg_call {
     bool is_preparing;     /* the reply to its Parse is still to come */
     bool is_describing;    /* so is that to its Describe */
     bool is_forbidding;    /* and that to what makes it read-only */
+    bool repeats_unnamed;  /* it relies on the Parse of the call before it */
     bool is_outdated;      /* it failed before it began, for having been prepared earlier */
     bool is_sent;
 };
@@ -71,6 +72,9 @@ struct pg_values {
     Oid *types;
     int *sizes, *formats;
 };
+
+/* 0 if it is left to the server. */
+Oid coax__pg_given_type(coax_sql_value value);
 
 /* On success, free values->data afterwards. */
 int coax__pg_encode(struct pg_values *values, const struct sql_statement *statement,

@@ -6,7 +6,14 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/socket.h>
+
+enum manner {
+    WHOLE,
+    STREAMED,
+    REPEATED /* the server has just parsed the same statement, without a name, for this pipeline */
+};
 
 /* Until the next Sync. A bare SET TRANSACTION would put a warning in the server's log. */
 static int forbid_writing(PGconn *libpq, struct pg_call *call) {
@@ -16,15 +23,18 @@ static int forbid_writing(PGconn *libpq, struct pg_call *call) {
 }
 
 static int queue_statement(struct pg_connection *connection, const struct sql_statement *statement,
-                           const struct pg_values *values, bool is_streamed, struct pg_call *call) {
+                           const struct pg_values *values, enum manner manner,
+                           struct pg_call *call) {
     PGconn *libpq = connection->libpq;
-    bool is_retry = call->is_outdated;
+    bool is_streamed = manner == STREAMED, is_retry = call->is_outdated;
     *call = (struct pg_call){.is_sent = true};
     co_try coax__pg_enter_pipeline(connection);
     const char *name = NULL;
     if (statement->is_plain && !is_streamed && !is_retry && !connection->was_in_transaction)
         co_try coax__pg_prepare(connection, statement, values, call, &name);
     if (statement->is_read_only) co_try forbid_writing(libpq, call);
+    call->repeats_unnamed = manner == REPEATED && !name && !is_retry && !statement->is_read_only;
+    if (call->repeats_unnamed) name = "";
     int is_queued = name ? PQsendQueryPrepared(libpq, name, values->count, values->data,
                                                values->sizes, values->formats, 0)
                          : PQsendQueryParams(libpq, statement->text, values->count, values->types,
@@ -34,22 +44,28 @@ static int queue_statement(struct pg_connection *connection, const struct sql_st
 }
 
 static int send_call(struct pg_connection *connection, const struct sql_statement *statement,
-                     bool is_streamed, struct pg_call *call, coax_sql_error *error) {
+                     enum manner manner, struct pg_call *call, coax_sql_error *error) {
     struct pg_values values;
     co_try coax__pg_encode(&values, statement, error);
     co_defer free(values.data);
-    if (queue_statement(connection, statement, &values, is_streamed, call) == 0) return 0;
+    if (queue_statement(connection, statement, &values, manner, call) == 0) return 0;
     return coax__pg_fail(connection, NULL, error);
 }
 
 static co_async int send_without_stalling(struct pg_connection *connection,
-                                          const struct sql_statement *statement, bool is_streamed,
+                                          const struct sql_statement *statement, enum manner manner,
                                           struct pg_call *call, coax_sql_error *error) {
     connection->has_much_unsent = statement->is_large;
-    if (!statement->is_large) return send_call(connection, statement, is_streamed, call, error);
+    if (!statement->is_large) return send_call(connection, statement, manner, call, error);
     int status;
-    co_offload { status = send_call(connection, statement, is_streamed, call, error); }
+    co_offload { status = send_call(connection, statement, manner, call, error); }
     return status;
+}
+
+/* The Parse before it failed. A fault inside a function would have a context. */
+static bool has_no_statement(const PGresult *failure) {
+    return coax__pg_has_field(failure, PG_DIAG_SQLSTATE, "26000") &&
+           !PQresultErrorField(failure, PG_DIAG_CONTEXT);
 }
 
 static int take_result(struct pg_connection *connection, struct pg_call *call, PGresult *result,
@@ -66,6 +82,7 @@ static int take_result(struct pg_connection *connection, struct pg_call *call, P
         return 0;
     case PGRES_FATAL_ERROR:
         if (call->prepared_id) coax__pg_doubt_prepared(connection, call, result);
+        if (call->repeats_unnamed) call->is_outdated = has_no_statement(result);
         return coax__pg_fail(connection, result, error);
     case PGRES_COPY_IN:
     case PGRES_COPY_OUT:
@@ -128,9 +145,9 @@ static bool is_over(int status) {
 co_async int coax__pg_execute(void *state, const struct sql_statement *statement,
                               struct sql_rows *rows, coax_sql_error *error) {
     struct pg_connection *connection = state;
+    enum manner manner = rows->is_streamed ? STREAMED : WHOLE;
     for (struct pg_call call = {0};;) {
-        co_try co_await send_without_stalling(connection, statement, rows->is_streamed, &call,
-                                              error);
+        co_try co_await send_without_stalling(connection, statement, manner, &call, error);
         int status = co_await receive_call(connection, &call, rows, error);
         if (!call.is_outdated || is_over(status)) return status;
     }
@@ -148,16 +165,26 @@ static void cork(struct pg_connection *connection, int is_on) {
     setsockopt(connection->socket, IPPROTO_TCP, TCP_CORK, &is_on, sizeof is_on);
 }
 
+static bool is_alike(const struct sql_statement *a, const struct sql_statement *b) {
+    if (a->count != b->count || strcmp(a->text, b->text) != 0) return false;
+    for (size_t i = 0; i < a->count; i++)
+        if (coax__pg_given_type(a->values[i]) != coax__pg_given_type(b->values[i])) return false;
+    return true;
+}
+
 static int send_batch(struct pg_connection *connection, struct sql_batch *batch,
                       struct pg_call *calls) {
     cork(connection, 1);
     co_defer cork(connection, 0);
-    for (size_t i = 0; i < coax__sql_batch_size(batch); i++) {
+    const struct sql_statement *unnamed = NULL;
+    for (size_t i = 0; i < batch->size; i++) {
         const struct sql_statement *statement = coax__sql_batch_statement(batch, i);
         calls[i].is_sent = false;
         if (!statement) continue;
         coax_sql_error error;
-        int status = send_call(connection, statement, false, &calls[i], &error);
+        enum manner manner = unnamed && is_alike(unnamed, statement) ? REPEATED : WHOLE;
+        int status = send_call(connection, statement, manner, &calls[i], &error);
+        unnamed = status == 0 && !calls[i].prepared_id ? statement : NULL;
         if (status < 0) coax__sql_batch_answer(batch, i, status, &error);
         if (is_over(status)) return status;
     }
@@ -168,11 +195,12 @@ static int send_batch(struct pg_connection *connection, struct sql_batch *batch,
 static co_async int receive_batch(struct pg_connection *connection, struct sql_batch *batch,
                                   struct pg_call *calls) {
     int outdated = 0;
-    for (size_t i = 0; i < coax__sql_batch_size(batch); i++) {
+    for (size_t i = 0; i < batch->size; i++) {
         if (!calls[i].is_sent) continue;
         coax_sql_error error;
         int status =
             co_await receive_call(connection, &calls[i], coax__sql_batch_expect(batch, i), &error);
+        if (coax__sql_is_cancellation(status)) return status;
         if (calls[i].is_outdated) outdated++;
         else coax__sql_batch_answer(batch, i, status, &error);
         if (is_over(status)) return status;

@@ -48,9 +48,13 @@ static size_t text_size(coax_sql_value value) {
     return value.type == COAX_SQL_INTEGER || value.type == COAX_SQL_REAL ? SQL_NUMBER_SIZE : 0;
 }
 
+Oid coax__pg_given_type(coax_sql_value value) {
+    return value.type == COAX_SQL_BLOB ? BYTEA : value.type == COAX_SQL_REAL ? FLOAT8 : 0;
+}
+
 static void encode(struct pg_values *values, int i, coax_sql_value value, char *text) {
     bool is_blob = value.type == COAX_SQL_BLOB;
-    values->types[i] = is_blob ? BYTEA : value.type == COAX_SQL_REAL ? FLOAT8 : 0;
+    values->types[i] = coax__pg_given_type(value);
     values->formats[i] = is_blob;
     values->sizes[i] = is_blob ? (int)value.size : 0;
     values->data[i] = text;

@@ -6,6 +6,8 @@
 
 #include <coax/sql.h>
 
+#include <stdbool.h>
+
 enum sql_kind {
     SQL_EMPTY,
     SQL_READ,          /* has no effect at all */
@@ -19,5 +21,9 @@ enum sql_kind {
 };
 
 enum sql_kind coax__sql_classify(const char *text, coax_sql_dialect dialect);
+
+static inline bool coax__sql_is_plain(enum sql_kind kind) {
+    return kind == SQL_READ || kind == SQL_WRITE;
+}
 
 #endif

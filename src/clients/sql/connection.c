@@ -15,7 +15,7 @@ co_async int coax__sql_execute(struct sql_connection *connection, struct sql_sta
     co_try co_await coax_checkpoint();
     if (kind == SQL_SCHEMA) connection->changed_schema = true;
     if (kind == SQL_SETTING || kind >= SQL_SCHEMA) connection->is_changed = true;
-    statement.is_plain = kind == SQL_READ || kind == SQL_WRITE;
+    statement.is_plain = coax__sql_is_plain(kind);
     statement.schema_version = connection->pool->schema_version;
     const struct sql_driver *driver = connection->pool->driver;
     int status = co_await driver->execute(connection->state, &statement, &connection->rows, error);

@@ -82,7 +82,6 @@ int coax__sql_fail_lost(coax_sql_error *error);
 
 bool coax__sql_is_cancellation(int status);
 
-/* Calls of different tasks that go down one connection together. */
 struct sql_batch;
 
 struct sql_driver {

@@ -11,8 +11,9 @@ struct coax_sql {
     struct sql_connection *connection; /* NULL for a pool, and once a transaction is over */
     coax_sql *outer;                   /* the session or transaction that it was begun in */
     unsigned depth;                    /* of transactions: above 1 it is a savepoint */
-    coax_mutex turn;
-    const char *busy_with; /* what has the connection for more than a turn, or NULL */
+    bool is_turn_taken;
+    TAILQ_HEAD(, sql_request) queue; /* for the turn */
+    const char *busy_with;           /* what has the connection for more than a turn, or NULL */
     bool has_failed;
 };
 
@@ -23,9 +24,19 @@ coax_sql_error *coax__sql_start(coax_sql_error *error, coax_sql_error *spare);
 int coax__sql_finish(const struct sql_pool *pool, coax_sql_error *error,
                      const coax_sql_error *spare, int status);
 
-/* Waits for the turn of a session or transaction, and readies its connection. On success the caller
- * must end the turn, passing the status of its statement, which is returned. */
+enum { SQL_HAS_TURN = 1 };
+
+/* Waits for the turn of a session or transaction. Returns SQL_HAS_TURN; or, without the turn, a
+ * cancellation or the result that a batch has given the request's statement. */
+co_async int coax__sql_await_turn(coax_sql *db, struct sql_request *request);
+
+/* In its turn, comes before a statement. */
+co_async int coax__sql_ready_connection(coax_sql *db, coax_sql_error *error);
+
+/* Both of those. Returns 0 with the turn, or an error without. */
 co_async int coax__sql_take_turn(coax_sql *db, coax_sql_error *error);
+
+/* Takes the status of the turn's statement, and returns it. */
 int coax__sql_end_turn(coax_sql *db, int status);
 
 /* Dooms db, if it is a transaction and the status an error. Returns the status. */

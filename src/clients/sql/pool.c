@@ -5,6 +5,7 @@
 #include "clients/sql/pool.h"
 
 #include "clients/sql/batch.h"
+#include "clients/sql/sharing.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -207,7 +208,7 @@ void coax__sql_dispatch(struct sql_pool *pool) {
         }
         struct sql_connection *connection = take_idle(pool);
         if (!connection) break;
-        if (coax__sql_start_batch(connection)) continue;
+        if (coax__sql_share(connection)) continue;
         coax__sql_dequeue(pool, request);
         grant(request, connection);
         coax_wake_one(&request->caller, 0);

@@ -24,7 +24,7 @@ struct sql_connection {
     bool is_broken;
 };
 
-/* A call that needs a connection. It lives in the caller's frame. */
+/* A call that needs a connection, or its turn on one. It lives in the caller's frame. */
 struct sql_request {
     TAILQ_ENTRY(sql_request) in_queue;
     bool is_queued;

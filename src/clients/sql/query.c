@@ -1,7 +1,7 @@
 /* Queries, whole and streamed. */
-#include "clients/sql/batch.h"
 #include "clients/sql/handle.h"
 #include "clients/sql/rows.h"
+#include "clients/sql/sharing.h"
 
 #include <errno.h>
 #include <string.h>
@@ -68,12 +68,17 @@ static co_async int query_pool(struct sql_pool *pool, struct sql_request *reques
     return coax__sql_deliver(&connection->rows, status, request->result);
 }
 
-static co_async int query_connection(coax_sql *db, const struct sql_request *request) {
-    co_try co_await coax__sql_take_turn(db, request->error);
+static co_async int execute_in_turn(coax_sql *db, const struct sql_request *request) {
+    co_try co_await coax__sql_ready_connection(db, request->error);
     int status = co_await coax__sql_execute(db->connection, *request->statement, request->kind,
                                             request->error);
-    return coax__sql_end_turn(db,
-                              coax__sql_deliver(&db->connection->rows, status, request->result));
+    return coax__sql_deliver(&db->connection->rows, status, request->result);
+}
+
+static co_async int query_connection(coax_sql *db, struct sql_request *request) {
+    int status = co_await coax__sql_await_turn(db, request);
+    if (status != SQL_HAS_TURN) return status;
+    return coax__sql_end_turn(db, co_await execute_in_turn(db, request));
 }
 
 /* The error would otherwise say that the statement did not run. */

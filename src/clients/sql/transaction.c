@@ -1,59 +1,9 @@
-/* Sessions and transactions.
- *
- * After a failed statement PostgreSQL refuses the rest of a transaction, while MySQL and SQLite go
- * on, or have rolled it back and would commit each later statement alone. The first rule is the
- * safe one, so it is applied here to all three. */
+/* Beginning and ending sessions and transactions. */
 #include "clients/sql/handle.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-/* Turns */
-
-int coax__sql_note_failure(coax_sql *db, int status) {
-    if (status < 0 && db->kind == SQL_TRANSACTION) db->has_failed = true;
-    return status;
-}
-
-static int check_available(const coax_sql *db, coax_sql_error *error) {
-    if (!db->connection)
-        return coax__sql_fail(error, -EINVAL, "25000", "the transaction is already over");
-    if (!db->busy_with) return 0;
-    return coax__sql_fail(error, -EBUSY, "HY010", "the connection is busy with %s", db->busy_with);
-}
-
-/* MySQL commits at a CREATE or ALTER. What follows must not commit by itself. */
-static co_async int begin_again_if_ended(coax_sql *db, coax_sql_error *error) {
-    struct sql_connection *connection = db->connection;
-    const struct sql_driver *driver = db->pool->driver;
-    if (!db->depth || !connection->is_changed || driver->in_transaction(connection->state))
-        return 0;
-    return co_await coax__sql_control(connection, driver->begin, error);
-}
-
-static co_async int ready_connection(coax_sql *db, coax_sql_error *error) {
-    if (db->has_failed && !db->connection->is_broken)
-        return coax__sql_fail(error, -COAX_ESQL, "25P02",
-                              "an earlier statement failed, so the transaction can only roll back");
-    bool keep_transaction = db->pool->driver->in_transaction(db->connection->state);
-    if (co_await coax__sql_settle(db->connection, keep_transaction || db->depth) == 0)
-        return co_await begin_again_if_ended(db, error);
-    co_try coax_cancelled();
-    return coax__sql_fail_lost(error);
-}
-
-co_async int coax__sql_take_turn(coax_sql *db, coax_sql_error *error) {
-    co_try coax__sql_note_failure(db, co_await coax_mutex_lock(&db->turn));
-    int status = check_available(db, error);
-    if (status == 0) status = co_await ready_connection(db, error);
-    return status < 0 ? coax__sql_end_turn(db, status) : 0;
-}
-
-int coax__sql_end_turn(coax_sql *db, int status) {
-    coax_mutex_unlock(&db->turn);
-    return coax__sql_note_failure(db, status);
-}
 
 /* Beginning */
 
@@ -61,6 +11,7 @@ static coax_sql *new_handle(struct sql_pool *pool) {
     coax_sql *db = malloc(sizeof *db);
     if (!db) return NULL;
     *db = (coax_sql){.kind = SQL_SESSION, .pool = pool};
+    TAILQ_INIT(&db->queue);
     pool->users++;
     return db;
 }
@@ -186,7 +137,7 @@ co_async int coax_sql_commit(coax_sql *transaction, coax_sql_error *error) {
 }
 
 co_async void coax__sql_end(coax_sql *db) {
-    co_shield { co_await coax_mutex_lock(&db->turn); }
+    co_shield { co_await coax__sql_await_turn(db, &(struct sql_request){0}); }
     if (db->connection) co_await let_go(db, false);
     free_handle(db);
 }
