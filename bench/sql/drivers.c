@@ -30,7 +30,6 @@ static const struct workload {
     {"text", BY_TEXT, QUERIES, 1, false},
     {"crowd", POINT, QUERIES, 1000, false},
     {"writes", UPDATE, QUERIES, 1000, true},
-    {"textcrowd", BY_TEXT, QUERIES, 1000, false},
     {"whole", ALL, 1, 1, false},
     {"streamed", ALL, 1, 0, false},
 };

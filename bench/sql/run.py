@@ -15,6 +15,7 @@ from services import DelayProxy, MariaDB, Postgres  # type: ignore[import]  # no
 PARTS = ["target", "postgres", "sqlite", "mysql"]
 # Those of drivers.c.
 WORKLOADS = {"alone": "point query, 1 task", "crowd": "point query, 1,000 tasks",
+             "text": "point query that compares text, 1 task",
              "writes": "write in a transaction, 1,000 tasks", "whole": "row of a whole result",
              "streamed": "row of a stream"}
 TABLE = ("CREATE TABLE accounts AS SELECT id, 7 * id::int8 AS balance, md5(id::text) AS name"
@@ -72,7 +73,7 @@ def main() -> None:
                 table.append(point_queries(options, "The same, 5 ms away",
                                            server.url_at(proxy.port), 20))
         if "postgres" in parts:
-            table += drivers(options, "PostgreSQL", server.url, "alone", "writes", "whole")
+            table += drivers(options, "PostgreSQL", server.url, "alone", "text", "writes", "whole")
         few, many = (streaming_peak(options.build, server.url, rows) for rows in (10**4, 10**6))
     reads = "alone", "crowd", "whole", "streamed"
     if "sqlite" in parts:

@@ -180,6 +180,30 @@ TEST(postgres, a_value_is_not_read_as_the_type_that_its_column_used_to_have) {
     }
 }
 
+static co_async void check_count(coax_sql *db, const char *text, int count) {
+    CHECK_EQ(count, RUN(db, "SELECT count(*) FROM t WHERE c = $1", text));
+}
+
+TEST(postgres, text_is_compared_as_the_type_that_its_column_has_now) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    coax_sql *other = co_await open_pool(1);
+    co_defer co_await coax_sql_close(other);
+    RUN(other, "CREATE EXTENSION IF NOT EXISTS citext");
+    const char *changes[][2] = {{"ALTER TABLE t ALTER c TYPE citext", "ANN"},
+                                {"ALTER TABLE t ALTER c TYPE char(5)", "ann "}};
+    for (int i = 0; i < 2; i++) {
+        RUN(other, "DROP TABLE IF EXISTS t");
+        RUN(db, "CREATE TABLE t AS SELECT 'ann'::text AS c");
+        for (int is_changed = 0; is_changed < 2; is_changed++) {
+            if (is_changed) RUN(other, changes[i][0]);
+            co_scope {
+                for (int n = 0; n < CALLS; n++) co_spawn check_count(db, changes[i][1], is_changed);
+            }
+        }
+    }
+}
+
 static co_async void insert_deferred(coax_sql *db, int id) {
     int status = co_await coax_sql_query(db, NULL, "INSERT INTO t VALUES ($1, $2)", id, id / 2);
     CHECK_EQ(id % 2 ? -COAX_ESQL_UNIQUE : 0, status);

@@ -80,7 +80,7 @@ Oid coax__pg_given_type(coax_sql_value value);
 int coax__pg_encode(struct pg_values *values, const struct sql_statement *statement,
                     coax_sql_error *error);
 
-/* Whether the value, read as this type, would be written back as the same text. */
+/* Whether the value, read as this type, is stored and compared as it would be without a type. */
 bool coax__pg_is_exact(const char *text, Oid type);
 
 int coax__pg_decode(PGresult *result, struct sql_rows *rows);

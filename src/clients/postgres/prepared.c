@@ -3,7 +3,8 @@
  * without it. That is possible only outside transactions, and so only there are they used.
  *
  * But a value's outdated type may cause no error: read as a date, it would lose its time on the way
- * into what is now a timestamp. So a statement is reused only for values that its types keep. */
+ * into what is now a timestamp. Read as text, it would be compared as text with what is now citext.
+ * So a statement is reused only for values that mean the same whatever their column has become. */
 #include "clients/postgres/connection.h"
 
 #include <errno.h>
@@ -12,18 +13,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A comparison with text stays one of text when its column becomes, say, citext. */
-#define LIFETIME (5 * COAX_SECOND)
-
-enum { NAME_SIZE = 32 };
+/* Preparing a statement again pays once a pipeline has had to parse it this often. */
+enum { NAME_SIZE = 32, PARSES_MAX = 3 };
 
 struct prepared {
     uint64_t id;
     char name[NAME_SIZE];
-    int64_t expiry; /* 0 once in doubt */
     unsigned schema_version;
-    uint64_t pipeline; /* in which it was prepared */
-    bool is_described;
+    uint64_t pipeline;  /* in which it was prepared */
+    uint64_t parsed_in; /* the last pipeline whose values it did not suit */
+    int parses;         /* in that one */
+    bool is_described, is_in_doubt;
     bool is_missing; /* on the server */
     int count;
     struct {
@@ -37,7 +37,7 @@ static bool fits(const struct prepared *prepared, const struct sql_statement *st
         return false;
     for (int i = 0; i < values->count; i++)
         if (values->data[i] && values->types[i] != prepared->types[i].given) return false;
-    return coax_now() < prepared->expiry;
+    return !prepared->is_in_doubt;
 }
 
 static bool keeps_values(const struct prepared *prepared, const struct pg_values *values) {
@@ -46,6 +46,12 @@ static bool keeps_values(const struct prepared *prepared, const struct pg_values
             !coax__pg_is_exact(values->data[i], prepared->types[i].inferred))
             return false;
     return true;
+}
+
+static bool is_worth_renewing(struct prepared *prepared, uint64_t pipeline) {
+    if (prepared->parsed_in != pipeline) prepared->parses = 0;
+    prepared->parsed_in = pipeline;
+    return ++prepared->parses > PARSES_MAX;
 }
 
 static int evict(struct pg_connection *connection, struct prepared *prepared,
@@ -67,7 +73,6 @@ static struct prepared *new_prepared(struct pg_connection *connection,
         calloc(1, sizeof *prepared + values->count * sizeof *prepared->types);
     if (!prepared) return NULL;
     *prepared = (struct prepared){.id = ++connection->last_id,
-                                  .expiry = coax_now() + LIFETIME,
                                   .schema_version = statement->schema_version,
                                   .pipeline = connection->pipelines,
                                   .count = values->count};
@@ -99,7 +104,13 @@ int coax__pg_prepare(struct pg_connection *connection, const struct sql_statemen
     struct prepared *prepared = coax__sql_cache_find(&connection->prepared, statement->text);
     /* The calls of one pipeline all began before it was sent, so its types are not old to them. */
     bool is_old = prepared && prepared->pipeline != connection->pipelines;
-    if (!prepared || !fits(prepared, statement, values) || (is_old && !prepared->is_described)) {
+    bool is_usable =
+        prepared && fits(prepared, statement, values) && (!is_old || prepared->is_described);
+    if (is_usable && is_old && !keeps_values(prepared, values)) {
+        if (!is_worth_renewing(prepared, connection->pipelines)) return 0;
+        is_usable = false;
+    }
+    if (!is_usable) {
         bool has_text = prepared != NULL;
         prepared = new_prepared(connection, statement, values);
         if (!prepared) return -ENOMEM;
@@ -109,8 +120,6 @@ int coax__pg_prepare(struct pg_connection *connection, const struct sql_statemen
             !PQsendDescribePrepared(connection->libpq, prepared->name))
             return -ECONNRESET;
         call->is_preparing = call->is_describing = call->is_fresh = true;
-    } else if (is_old && !keeps_values(prepared, values)) {
-        return 0;
     }
     call->prepared_id = prepared->id;
     *name = prepared->name;
@@ -153,7 +162,7 @@ void coax__pg_doubt_prepared(struct pg_connection *connection, struct pg_call *c
     if (PQresultErrorField(failure, PG_DIAG_CONSTRAINT_NAME)) return;
     struct prepared *prepared = used_by(connection, call);
     if (!prepared) return;
-    prepared->expiry = 0;
+    prepared->is_in_doubt = true;
     if (call->is_preparing || coax__pg_has_field(failure, PG_DIAG_SQLSTATE, "26000"))
         prepared->is_missing = true;
 }

@@ -13,7 +13,6 @@ enum {
     INT8 = 20,
     INT2 = 21,
     INT4 = 23,
-    TEXT = 25,
     OID = 26,
     FLOAT4 = 700,
     FLOAT8 = 701,
@@ -104,7 +103,8 @@ static bool is_plain_uuid(const char *text) {
 
 bool coax__pg_is_exact(const char *text, Oid type) {
     if (type == INT2 || type == INT4 || type == INT8) return is_plain_integer(text);
-    return type == TEXT || type == VARCHAR || (type == UUID && is_plain_uuid(text));
+    /* Only a value that is stored gets the type varchar. One that is compared gets text. */
+    return type == VARCHAR || (type == UUID && is_plain_uuid(text));
 }
 
 static int add_blob(struct sql_rows *rows, const char *escaped) {
