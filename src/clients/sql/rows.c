@@ -1,6 +1,5 @@
 /* Gathering a result. Values and their bytes are written once, into blocks that never move, and the
  * caller is given those blocks. So handing over takes no time, however large the result. */
-#define _DEFAULT_SOURCE
 #include "clients/sql/rows.h"
 
 #include "clients/sql/numbers.h"
@@ -8,12 +7,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum {
     FIRST_BLOCK_SIZE = 256,
-    HUGE_PAGE_SIZE = 2 * 1024 * 1024,
-    BLOCK_SIZE_MAX = 4 * HUGE_PAGE_SIZE,
+    BLOCK_SIZE_MAX = 4 * 1024 * 1024,
     STREAMED_SIZE = 192 * 1024,
     STREAMED_BLOCK_SIZE = STREAMED_SIZE + 16 * 1024, /* with room for the row that passes it */
 };
@@ -29,21 +26,12 @@ struct sql_list {
     coax_sql_row rows[];
 };
 
-/* With small pages, the faults of a large result cost more than reading it. */
-static void *allocate_block(size_t size) {
-    if (size < 2 * HUGE_PAGE_SIZE) return malloc(size);
-    void *block;
-    if (posix_memalign(&block, HUGE_PAGE_SIZE, size)) return NULL;
-    madvise(block, size, MADV_HUGEPAGE);
-    return block;
-}
-
 static int add_block(struct sql_rows *rows, size_t room) {
     size_t size = rows->is_streamed ? STREAMED_BLOCK_SIZE : FIRST_BLOCK_SIZE + rows->size;
     if (size > BLOCK_SIZE_MAX) size = BLOCK_SIZE_MAX;
     if (size < sizeof(struct sql_block) + room) size = sizeof(struct sql_block) + room;
     size += -size % _Alignof(coax_sql_value);
-    struct sql_block *block = allocate_block(size);
+    struct sql_block *block = malloc(size);
     if (!block) return -ENOMEM;
     block->older = rows->room.block;
     rows->room = (struct sql_room){block, block->bytes, size - sizeof *block};
