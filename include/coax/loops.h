@@ -10,7 +10,7 @@
  *
  * Threads: any, for every call here.
  * Fork:    the child has none of the threads. There a group refuses tasks with -ESHUTDOWN, and
- *          stopping only frees it. */
+ *          closing only frees it. */
 #ifndef COAX_LOOPS_H
 #define COAX_LOOPS_H
 
@@ -35,7 +35,7 @@ int coax_loops_index(const coax_loops *loops);
 /* Queues a task for a loop, and returns at once. The queue has no limit. The task belongs to the
  * group, not to the caller's scope, so what it is handed must last until it ends.
  * Returns:   0, and the task will run, if only in a cancelled scope; -EINVAL if there is no such
- *            loop; -ESHUTDOWN once the group is stopping.
+ *            loop; -ESHUTDOWN once the group is closing.
  * Ownership: takes the task. After an error it has not run, so its arguments are the caller's. */
 int coax_post(coax_loops *loops, int index, coax_task *task);
 
@@ -58,7 +58,8 @@ co_async int coax_loops_wait(coax_loops *loops);
  * Cancel:  has no effect. */
 co_async int coax_loops_close(coax_loops *loops);
 
-/* The same three for plain threads, which they block. Inside a task they give -EDEADLK. */
+/* The same three for plain threads, which they block. Inside a task they give -EDEADLK. In a
+ * co_offload block, the first two are cancelled with its task. */
 int coax_run_on_blocking(coax_loops *loops, int index, coax_task *task);
 int coax_loops_wait_blocking(coax_loops *loops);
 int coax_loops_close_blocking(coax_loops *loops);

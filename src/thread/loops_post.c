@@ -89,9 +89,10 @@ void coax__close_mailbox(coax_loops *loops, int index) {
 
 static co_async void coax__run_call(struct call *call) {
     co_scope {
-        coax__open_remote_cancel(&call->cancel, co_this_scope);
+        struct coax__cancel_listener listener;
+        coax__listen_for_cancel(&listener, &call->cancel, co_this_scope);
         co_await coax_join(call->post.task);
-        co_await coax__close_remote_cancel(&call->cancel);
+        coax__stop_listening_for_cancel(&listener);
     }
     coax_wake(call->caller, 0); /* the last touch of the call */
 }
@@ -132,7 +133,8 @@ static struct coax__post *take_all(struct coax__mailbox *mailbox, bool *closed) 
 co_async void coax__take_posts(coax_loops *loops, int index) {
     struct coax__mailbox *mailbox = &loops->mailboxes[index];
     co_scope {
-        coax__open_remote_cancel(&mailbox->cancel, co_this_scope);
+        struct coax__cancel_listener listener;
+        coax__listen_for_cancel(&listener, &mailbox->cancel, co_this_scope);
         for (bool closed = false; !closed;) {
             if (co_await coax_await(watch_mailbox, stop_waiting, mailbox) < 0)
                 coax__close_mailbox(loops, index);
@@ -143,7 +145,7 @@ co_async void coax__take_posts(coax_loops *loops, int index) {
                 (void)co_await coax_checkpoint();
             }
         }
-        co_await coax__close_remote_cancel(&mailbox->cancel);
+        coax__stop_listening_for_cancel(&listener);
     }
 }
 

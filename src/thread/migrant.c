@@ -3,7 +3,7 @@
  * child's result.
  *
  *     host:  arrived ---------------- failed, perhaps ---------- ended
- *     home:  tethers it, and sends `cancelled` if its scope is   counts it out */
+ *     home:  tethers it, and passes on its scope's cancellation  counts it out */
 #include "thread/migrant.h"
 
 #include "runtime/scope.h"
@@ -11,6 +11,10 @@
 #include "runtime/task.h"
 
 enum { RUN_SIZE_MAX = 32 * 1024 };
+
+static _Thread_local size_t guests;
+
+bool coax__hosts_migrants(void) { return guests; }
 
 static size_t size_with(size_t children_size) {
     return offsetof(struct coax__migrant, child) + children_size;
@@ -41,18 +45,8 @@ void coax__release_migrant(struct coax__migrant *migrant) {
     coax__release(migrant, size_with(migrant->size));
 }
 
-static void cancel_on_host(struct coax__message *message) {
-    struct coax__migrant *migrant = COAX__CONTAINER(message, struct coax__migrant, cancelled);
-    if (migrant->guest_scope) coax__cancel_scope(migrant->guest_scope, migrant->cause);
-    coax__release_migrant(migrant);
-}
-
 static void send_cancellation(struct coax__foreign_wait *wait, int error) {
-    struct coax__migrant *migrant = COAX__CONTAINER(wait, struct coax__migrant, wait);
-    migrant->cause = error;
-    /* Relaxed: the host's reference keeps it alive, and is released on this thread. */
-    __atomic_fetch_add(&migrant->references, 1, __ATOMIC_RELAXED);
-    coax__send(migrant->host, &migrant->cancelled);
+    coax__cancel_remotely(&COAX__CONTAINER(wait, struct coax__migrant, wait)->cancel, error);
 }
 
 static void tether_to(struct coax__migrant *migrant, coax_scope *scope) {
@@ -105,7 +99,6 @@ struct coax__migrant *coax__new_migrant(struct coax__loop *home, const coax__chi
         .references = 2,
         .home = home,
         .arrived.deliver = note_arrival,
-        .cancelled.deliver = cancel_on_host,
         .failed.deliver = note_failure,
         .ended.deliver = note_end,
         .size = size,
@@ -135,10 +128,11 @@ void coax__start_for_migrant(struct coax__migrant *migrant, coax_scope *scope, c
 static char *see_guest_off(coax__context *cx, char *frame, coax__word value) {
     struct coax__guest *guest = (struct coax__guest *)cx->scope;
     struct coax__migrant *migrant = guest->migrant;
+    coax__stop_listening_for_cancel(&guest->listener);
     coax__child_ended(cx, frame, value);
-    migrant->guest_scope = NULL;
     coax__remove_root(coax__loop_of(cx), &guest->scope);
     coax__give(cx, guest, sizeof *guest, _Alignof(struct coax__guest));
+    guests--;
     coax__send(migrant->home, &migrant->ended);
     return NULL;
 }
@@ -153,8 +147,8 @@ void coax__host_migrant(struct coax__loop *host, struct coax__migrant *migrant) 
      * one is sent as a message. */
     guest->scope.status = __atomic_load_n(&scope->status, __ATOMIC_RELAXED);
     guest->migrant = migrant;
-    migrant->host = host;
-    migrant->guest_scope = &guest->scope;
+    guests++;
+    coax__listen_for_cancel(&guest->listener, &migrant->cancel, &guest->scope);
     coax__start_for_migrant(migrant, &guest->scope, co_task(coax__run_migrant(migrant)),
                             &migrant->guest_ending, see_guest_off);
     coax__send(migrant->home, &migrant->arrived);

@@ -7,19 +7,17 @@
 
 #include "runtime/inbox.h"
 #include "runtime/waiting.h"
+#include "thread/remote_cancel.h"
 
 #include <coax/task.h>
 
 struct coax__migrant {
     coax__link on_offer; /* under the lock of its home's deque; next is NULL unless it is */
-    int references;      /* atomic: the block's, the host's, and a cancellation's on its way */
-    struct coax__loop *home, *host;
-    struct coax__message arrived, cancelled, failed, ended;
-    int cause;       /* comes with `cancelled` */
+    int references;      /* atomic: the block's and the host's */
+    struct coax__loop *home;
+    struct coax__message arrived, failed, ended;
+    struct coax__remote_cancel cancel;
     int64_t failure; /* atomic; comes with `failed` */
-
-    /* The host's */
-    coax_scope *guest_scope; /* NULL once the children have ended */
 
     /* The home's */
     coax_scope *group;   /* NULL until the block has found the children gone */
@@ -38,6 +36,7 @@ struct coax__migrant {
 struct coax__guest {
     coax_scope scope;
     struct coax__migrant *migrant;
+    struct coax__cancel_listener listener;
 };
 
 /* Names the tree of tasks that the scope is in, on whichever threads they run. */
@@ -59,6 +58,9 @@ void coax__start_for_migrant(struct coax__migrant *migrant, coax_scope *scope, c
 
 /* On the thief's thread: makes the children a ready task there. */
 void coax__host_migrant(struct coax__loop *host, struct coax__migrant *migrant);
+
+/* Whether this thread has stolen any that have not ended. */
+bool coax__hosts_migrants(void);
 
 /* At home: counts the migrant in its block's group until it has ended. */
 void coax__await_migrant(struct coax__migrant *migrant, coax_scope *group);

@@ -4,8 +4,10 @@
  * the pool thread touches nothing of the task but the job and the variables that the block uses. */
 #include "runtime/frames.h"
 #include "runtime/inbox.h"
+#include "runtime/scheduler.h"
 #include "runtime/waiting.h"
 #include "thread/blocking.h"
+#include "thread/remote_cancel.h"
 
 /* So that the few variables which a block typically adds need no second allocation. */
 enum { SPARE_ROOM = 32 };
@@ -19,8 +21,8 @@ struct job {
     struct coax__loop *home;
     coax__strand *strand;
     char *frame; /* in `room`, or allocated if it has outgrown that */
+    struct coax__remote_cancel cancel;
     uint32_t size;
-    int status; /* atomic: a copy of the scope's */
     int saved_errno;
     coax__word room[];
 };
@@ -39,11 +41,19 @@ static void come_home(struct coax__message *message) {
     coax__give(cx, job, job->size, COAX__CACHE_LINE);
 }
 
+static void run_inner_loop(struct coax__loop *loop, coax_scope *root) {
+    struct coax__cancel_listener listener;
+    coax__listen_for_cancel(&listener, &running->cancel, root);
+    coax__run_scope(loop, root);
+    coax__stop_listening_for_cancel(&listener);
+}
+
 static void run_block(struct coax__blocking_job *out) {
     struct job *job = running = COAX__CONTAINER(out, struct job, trip.out);
     struct coax__loop *loop = coax__this_loop();
     coax__strand stand_in;
-    loop->offloaded_status = &job->status;
+    loop->offloaded_status = &job->cancel.cause;
+    loop->run_offloaded = run_inner_loop;
     loop->offloaded_task = job->strand;
     loop->cx.strand = &stand_in;
     errno = job->saved_errno;
@@ -52,13 +62,13 @@ static void run_block(struct coax__blocking_job *out) {
     loop->cx.strand = NULL;
     loop->offloaded_status = NULL;
     loop->offloaded_task = NULL;
+    loop->run_offloaded = NULL;
     job->trip.back.deliver = come_home;
     coax__send(job->home, &job->trip.back);
 }
 
-/* Relaxed, as is the load in coax_cancelled: the status brings no other data with it. */
 static void pass_on_cancellation(struct coax__foreign_wait *wait, int error) {
-    __atomic_store_n(&COAX__CONTAINER(wait, struct job, wait)->status, error, __ATOMIC_RELAXED);
+    coax__cancel_remotely(&COAX__CONTAINER(wait, struct job, wait)->cancel, error);
 }
 
 void *coax__offload_frame(coax__context *cx, const coax__site *site) {
@@ -76,11 +86,11 @@ void coax__offload(coax__context *cx, void *frame) {
     job->trip.out.run = run_block;
     job->wait.interrupt = pass_on_cancellation;
     job->home = coax__loop_of(cx);
-    job->status = cx->scope->status;
+    job->cancel = (struct coax__remote_cancel){0};
     job->strand = coax__begin_foreign_wait(cx, &job->wait);
     coax__note_offloaded(job->strand, coax__site_of(frame));
     job->home->offloads++;
-    if (job->status) coax__stop_listening(job->strand);
+    if (cx->scope->status) coax__interrupt_foreign_wait(job->strand, cx->scope->status);
     coax__run_blocking(&job->trip.out);
 }
 

@@ -1,41 +1,59 @@
-/* The state goes from UNOPENED to OPEN to CLOSED, unless a cause replaces one of the first two. Who
- * replaces OPEN sends the message, and the closer waits for that, which keeps its loop alive. */
+/* The canceller puts `too_late` in the listener's place for good. If there was a listener it sends
+ * that a message, and one that cannot take itself out waits for it, which keeps its loop alive. */
 #include "thread/remote_cancel.h"
 
 #include "runtime/scope.h"
 
-enum { UNOPENED, OPEN, CLOSED };
+#include <sched.h>
 
-/* These pair with each other. They bring `loop` to the canceller, and its writes to the scope. */
-static bool advance(struct coax__remote_cancel *cancel, int from, int to) {
-    coax__note_release(&cancel->state);
-    bool has_advanced = atomic_compare_exchange_strong_explicit(
-        &cancel->state, &from, to, memory_order_acq_rel, memory_order_acquire);
-    coax__note_acquire(&cancel->state);
-    return has_advanced;
+static struct coax__cancel_listener too_late;
+
+/* These pair with each other. They bring the listener to the canceller, and the cause and the
+ * canceller's earlier writes to the scope. */
+static struct coax__cancel_listener *take_listener(struct coax__remote_cancel *cancel) {
+    coax__note_release(&cancel->listener);
+    struct coax__cancel_listener *listener =
+        __atomic_exchange_n(&cancel->listener, &too_late, __ATOMIC_ACQ_REL);
+    coax__note_acquire(&cancel->listener);
+    return listener;
+}
+
+static bool replace_listener(struct coax__remote_cancel *cancel, struct coax__cancel_listener *from,
+                             struct coax__cancel_listener *to) {
+    coax__note_release(&cancel->listener);
+    bool is_replaced = __atomic_compare_exchange_n(&cancel->listener, &from, to, false,
+                                                   __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+    coax__note_acquire(&cancel->listener);
+    return is_replaced;
 }
 
 void coax__cancel_remotely(struct coax__remote_cancel *cancel, int cause) {
-    if (!advance(cancel, UNOPENED, cause) && advance(cancel, OPEN, cause))
-        coax__send(cancel->loop, &cancel->message);
+    int none = 0;
+    if (!__atomic_compare_exchange_n(&cancel->cause, &none, cause, false, __ATOMIC_RELAXED,
+                                     __ATOMIC_RELAXED))
+        return;
+    struct coax__cancel_listener *listener = take_listener(cancel);
+    if (listener) coax__send(listener->loop, &listener->message);
 }
 
 static void carry_out(struct coax__message *message) {
-    struct coax__remote_cancel *cancel = (struct coax__remote_cancel *)message;
-    /* Relaxed: the inbox or a failed advance has brought the cause. */
-    coax__cancel_scope(cancel->scope, atomic_load_explicit(&cancel->state, memory_order_relaxed));
-    cancel->scope = NULL;
-    coax_wake_one(&cancel->closer, 0);
+    struct coax__cancel_listener *listener = (struct coax__cancel_listener *)message;
+    coax__cancel_scope(listener->scope,
+                       __atomic_load_n(&listener->cancel->cause, __ATOMIC_RELAXED));
+    listener->scope = NULL;
 }
 
-void coax__open_remote_cancel(struct coax__remote_cancel *cancel, coax_scope *scope) {
-    cancel->message.deliver = carry_out;
-    cancel->loop = coax__thread_loop;
-    cancel->scope = scope;
-    if (!advance(cancel, UNOPENED, OPEN)) carry_out(&cancel->message);
+void coax__listen_for_cancel(struct coax__cancel_listener *listener,
+                             struct coax__remote_cancel *cancel, coax_scope *scope) {
+    *listener =
+        (struct coax__cancel_listener){{.deliver = carry_out}, cancel, coax__thread_loop, scope};
+    if (!replace_listener(cancel, NULL, listener)) carry_out(&listener->message);
 }
 
-co_async void coax__close_remote_cancel(struct coax__remote_cancel *cancel) {
-    if (advance(cancel, OPEN, CLOSED) || !cancel->scope) return;
-    co_shield { co_await coax_wait(&cancel->closer, NULL); }
+void coax__stop_listening_for_cancel(struct coax__cancel_listener *listener) {
+    if (replace_listener(listener->cancel, listener, NULL)) return;
+    /* The message is at most a few instructions away. */
+    for (coax__deliver_messages(listener->loop); listener->scope;
+         coax__deliver_messages(listener->loop))
+        sched_yield();
 }

@@ -88,6 +88,42 @@ static co_async void block_may_run_a_loop(void) {
     CHECK_EQ(42, answer);
 }
 
+static co_async int sleep_for_ever(atomic_int *begun) {
+    ++*begun;
+    return co_await coax_sleep(COAX_NEVER);
+}
+
+static co_async void wait_in_block(atomic_int *begun, int cause) {
+    coax_channel(int) silent = coax_channel_new_shared(int, 0);
+    co_defer coax_channel_free(silent);
+    co_offload {
+        int result;
+        for (int run = 0; run < 2; run++) {
+            CHECK_EQ(0, coax_run(co_task(result = sleep_for_ever(begun))));
+            CHECK_EQ(cause, result);
+        }
+        CHECK_EQ(cause, coax_channel_receive_blocking(silent, &result));
+    }
+}
+
+static co_async void inner_loop_is_cancelled_with_its_block(void) {
+    for (int round = 0; round < 100; round++) {
+        atomic_int begun = 0;
+        co_scope {
+            co_spawn wait_in_block(&begun, round % 2 ? -ECANCELED : -ETIMEDOUT);
+            if (round % 4 < 2) block_until(&begun, 1);
+            if (round % 2) coax_cancel(co_this_scope);
+            else coax_set_deadline(co_this_scope, 0);
+        }
+    }
+    int result;
+    co_timeout (0)
+        co_shield
+            co_offload
+                CHECK_EQ(0, coax_run(co_task(result = coax_sleep(COAX_MILLISECOND))));
+    CHECK_EQ(0, result);
+}
+
 /* Forty have just met, each on a thread of its own. */
 static co_async void idle_threads_retire(void) {
     for (int64_t end = coax_now() + 60 * COAX_SECOND; count_threads() > 3;) {
@@ -103,6 +139,7 @@ co_async int main(void) {
     co_await starts_while_its_spawner_computes();
     co_await cancellation_is_only_reported();
     co_await block_may_run_a_loop();
+    co_await inner_loop_is_cancelled_with_its_block();
     co_await blocked_jobs_hold_up_no_others();
     co_await idle_threads_retire();
 }
