@@ -17,6 +17,7 @@
 
 #include "platform/threads.h"
 #include "runtime/spin.h"
+#include "thread/signal_mask.h"
 
 #include <coax/clock.h>
 #include <coax/error.h>
@@ -80,7 +81,6 @@ static bool update_attendance(void) {
 static void *work(void *unused);
 
 static void ring(struct sleeper *sleeper) {
-
     sleeper->is_summoned = true;
     pool.summoned++;
     pthread_cond_signal(&sleeper->bell);
@@ -98,6 +98,7 @@ static void start_thread(void) {
 }
 
 static void summon(void) {
+    coax__offer_signal_mask();
     if (coax__has_entries(&pool.sleepers)) {
         ring((struct sleeper *)pool.sleepers.prev);
         coax__list_remove(pool.sleepers.prev);
@@ -199,8 +200,11 @@ static void *work(void *unused) {
     struct sleeper self = {.bell = PTHREAD_COND_INITIALIZER};
     pthread_mutex_lock(&lock);
     pool.summoned--;
-    do work_while_there_is_any();
-    while (pool.threads <= threads_max && rest(&self));
+    do {
+        coax__adopt_signal_mask();
+        work_while_there_is_any();
+        coax__block_signals();
+    } while (pool.threads <= threads_max && rest(&self));
     pool.threads--;
     see_to_queue();
     pthread_mutex_unlock(&lock);

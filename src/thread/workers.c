@@ -16,6 +16,7 @@
 #include "runtime/scheduler.h"
 #include "runtime/scope.h"
 #include "thread/migrant.h"
+#include "thread/signal_mask.h"
 
 #include <coax/clock.h>
 #include <coax/error.h>
@@ -32,6 +33,7 @@ struct thief {
     struct coax__deque *deque;
     struct coax__spinner spinner;
     bool is_worker, is_searcher, has_stolen;
+    bool takes_signals; /* only for a worker */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -79,6 +81,7 @@ static void do_without_more_workers(int error) {
 
 static void call_worker(void) {
     crew.has_searcher = true;
+    coax__offer_signal_mask();
     if (coax__has_entries(&crew.sleeping_workers)) {
         wake_last(&crew.sleeping_workers);
         return;
@@ -114,8 +117,14 @@ static bool steal(struct thief *thief, bool is_patient) {
     struct coax__loop *loop = thief->loop;
     struct coax__migrant *migrant =
         coax__steal(thief->deque, thief->is_worker ? NULL : &loop->ready, is_patient);
-    if (migrant) coax__host_migrant(loop, migrant);
-    return thief->has_stolen = migrant;
+    thief->has_stolen = migrant;
+    if (!migrant) return false;
+    if (thief->is_worker && !thief->takes_signals) {
+        coax__adopt_signal_mask();
+        thief->takes_signals = true;
+    }
+    coax__host_migrant(loop, migrant);
+    return true;
 }
 
 /* Each look takes a cache line from the victim, so they are spaced out. */
@@ -137,6 +146,14 @@ static bool search(struct thief *thief, int64_t deadline) {
     return loop->ready.head || coax__spin(&thief->spinner, has_found_work, thief, deadline);
 }
 
+static void sleep_as_thief(struct thief *thief, int64_t deadline) {
+    if (thief->takes_signals && !coax__hosts_migrants()) {
+        coax__block_signals();
+        thief->takes_signals = false;
+    }
+    coax__wait_for_message(thief->loop, deadline);
+}
+
 /* Returns whether it was called while it slept. */
 static bool sleep_until_called(struct thief *thief, int64_t deadline) {
     pthread_mutex_lock(&lock);
@@ -146,7 +163,7 @@ static bool sleep_until_called(struct thief *thief, int64_t deadline) {
     unlock();
     coax__set_alarms(!thief->is_worker);
     thief->loop->expects_message = false; /* it has had its spin */
-    if (!steal(thief, false)) coax__wait_for_message(thief->loop, deadline);
+    if (!steal(thief, false)) sleep_as_thief(thief, deadline);
 
     pthread_mutex_lock(&lock);
     bool was_called = !thief->asleep.next;
@@ -233,6 +250,7 @@ struct coax__deque *coax__deque_of(struct coax__loop *loop) {
 }
 
 static void *work(void *unused) {
+    coax__block_signals();
     struct coax__loop *loop = coax__this_loop();
     int error = coax__open_doorbell(loop);
     if (error) {

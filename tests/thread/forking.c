@@ -1,5 +1,5 @@
 /* The child of a fork has its own I/O, blocking pool and workers, and leaves its parent's alone. */
-#include "before-fork.h"
+#include "others-asleep.h"
 
 #include <coax.h>
 #include <signal.h>

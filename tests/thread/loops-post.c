@@ -2,7 +2,7 @@
 #include "loops-support.h"
 
 #ifndef _WIN32
-#include "before-fork.h"
+#include "others-asleep.h"
 #endif
 
 static atomic_int begun, ended;

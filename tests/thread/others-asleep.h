@@ -1,6 +1,7 @@
-/* A sanitizer's allocator stays locked in the child if another thread was inside it at the fork. */
-#ifndef COAX_TESTS_THREAD_BEFORE_FORK_H
-#define COAX_TESTS_THREAD_BEFORE_FORK_H
+/* Waiting until the other threads are idle. A fork needs that under a sanitizer, whose allocator
+ * stays locked in the child if another thread was inside it. */
+#ifndef COAX_TESTS_THREAD_OTHERS_ASLEEP_H
+#define COAX_TESTS_THREAD_OTHERS_ASLEEP_H
 
 #include "check.h"
 
