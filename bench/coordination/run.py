@@ -49,6 +49,7 @@ ROWS = {
     "1,000 producers": Row("stream", 300_000, 1, 1000, 128),
     "Two threads: no capacity": Row("stream", 100_000, 2, 1, 0),
     "Two threads: 256-byte items": Row("stream_large", 300_000, 2, 1, 128),
+    "Two threads: 4 producers": Row("stream", 300_000, 2, 4, 128),
     "Two threads: 1,000 producers": Row("stream", 300_000, 2, 1000, 128),
     "Two threads: merging 8 channels": Row("merge", 200_000, 2, 8, 128),
     "Two threads: select of 2, waiting": Row("select_wait", 50_000, 2, 2, 1),

@@ -55,9 +55,11 @@
 #define coax_channel_try_receive(channel, out)                                                     \
     coax__try_get(COAX__CHANNEL(channel), COAX__ITEM_PLACE(channel, out))
 
-/* The same for plain threads and co_offload blocks, which they block. Only a close ends the wait.
+/* The same for plain threads and co_offload blocks, which they block.
  * Returns: 0; -EPIPE; -EDEADLK inside a task, or instead of waiting on a channel that is not
- *          shared; or why the thread's loop could not start. */
+ *          shared; or why the thread's loop could not start.
+ * Cancel:  only in a co_offload block, where a wait ends with its task's -ECANCELED or -ETIMEDOUT.
+ */
 #define coax_channel_send_blocking(channel, ...)                                                   \
     COAX__WITH_ITEM(coax__send_blocking, channel, __VA_ARGS__)
 #define coax_channel_receive_blocking(channel, out)                                                \

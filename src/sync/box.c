@@ -19,13 +19,22 @@ static size_t box_size(const coax__channel *channel) {
     return sizeof(struct box) + channel->item_size;
 }
 
-static void enter_boxes(coax__channel *channel) {
-    if (coax__is_shared(channel)) channel->shared->lock_boxes(channel);
-    else coax__check_channel(channel);
+static void keep(coax__channel *channel, struct box *box) {
+    if (coax__is_shared(channel)) {
+        channel->shared->keep_box(channel, &box->link);
+        return;
+    }
+    coax__check_channel(channel);
+    coax__list_append(&channel->boxes, &box->link);
 }
 
-static void leave_boxes(coax__channel *channel) {
-    if (coax__is_shared(channel)) channel->shared->unlock_boxes(channel);
+static void hand_out(coax__channel *channel, struct box *box) {
+    if (coax__is_shared(channel)) {
+        channel->shared->hand_out_box(channel, &box->link);
+        return;
+    }
+    coax__check_channel(channel);
+    coax__list_remove(&box->link);
 }
 
 void *coax__box_item(coax__channel *channel, const void *item) {
@@ -34,9 +43,7 @@ void *coax__box_item(coax__channel *channel, const void *item) {
                           ? coax__allocate(size, _Alignof(struct box))
                           : coax__take(&coax__this_loop()->cx, size, _Alignof(struct box));
     __builtin_memcpy(box->item, item, channel->item_size);
-    enter_boxes(channel);
-    coax__list_append(&channel->boxes, &box->link);
-    leave_boxes(channel);
+    keep(channel, box);
     return box;
 }
 
@@ -44,9 +51,7 @@ co_async int coax__put_box(coax__channel *channel, void *content) {
     struct box *box = content;
     size_t size = box_size(channel);
     bool is_shared = coax__is_shared(channel);
-    enter_boxes(channel);
-    coax__list_remove(&box->link);
-    leave_boxes(channel);
+    hand_out(channel, box);
     co_defer release(box, size, is_shared);
     return co_await coax__put(channel, box->item);
 }

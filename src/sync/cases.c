@@ -136,29 +136,32 @@ static inline bool join_line(coax_case *which, struct coax__selection *selection
     return true;
 }
 
-/* Returns 0 while the task is to wait. Another thread may have made the case ready, or closed its
- * channel, since it was last looked at. */
+/* These return COAX_PENDING while the task is to wait, and otherwise the selection's result. */
+
+/* Another thread may have made the case ready, or closed its channel, since it was looked at. */
 static int offer_shared(coax_case *which, struct coax__selection *selection) {
     coax__enter_channel(which->channel);
     bool is_ready = coax__state_of_case(which, selection) == 0;
     bool has_joined = !is_ready && join_line(which, selection);
     coax__leave_channel(which->channel);
-    if (is_ready) return claim(selection) ? -EAGAIN : 0;
-    return !has_joined && lose_case(selection) ? -EPIPE : 0;
+    if (!is_ready) return !has_joined && lose_case(selection) ? -EPIPE : COAX_PENDING;
+    if (!claim(selection)) return COAX_PENDING;
+    return coax__try_case(which) ? -EAGAIN : (int)(which - selection->cases);
 }
 
 static inline int offer(coax_case *which, struct coax__selection *selection) {
     if (which->channel && coax__is_shared(which->channel)) return offer_shared(which, selection);
-    if (which->channel && join_line(which, selection)) return 0;
-    return lose_case(selection) ? -EPIPE : 0;
+    if (which->channel && join_line(which, selection)) return COAX_PENDING;
+    return lose_case(selection) ? -EPIPE : COAX_PENDING;
 }
 
-/* Returns 0, or what there is instead of a wait. */
 static int offer_all(struct coax__selection *selection, size_t count, size_t first) {
-    coax_case *cases = selection->cases;
-    for (size_t i = first; i < count; i++) co_try offer(&cases[i], selection);
-    for (size_t i = 0; i < first; i++) co_try offer(&cases[i], selection);
-    return 0;
+    for (size_t left = count, at = first; left; left--) {
+        int result = offer(&selection->cases[at], selection);
+        if (result != COAX_PENDING) return result;
+        if (++at == count) at = 0;
+    }
+    return COAX_PENDING;
 }
 
 /* Rule 5: the channel of a case that has been withdrawn may be gone. */
@@ -193,11 +196,14 @@ co_async int coax__wait_for_cases(coax_case *cases, size_t count, size_t first,
                                         .is_shared = any_is_shared,
                                         .open_count = count,
                                         .wait.interrupt = cancel_selection};
-    int result = coax__cx->scope->status;
-    if (!result) result = offer_all(&selection, count, first);
-    if (!result && is_shared(&selection))
-        return co_await coax__wait_across_threads(&selection, count);
-    if (!result) result = co_await coax__await_partner(&selection);
+    if (coax__cx->scope->status) return coax__cx->scope->status;
+    int result = offer_all(&selection, count, first);
+    if (result != COAX_PENDING) {
+        retract_all(cases, count);
+        return result == -EAGAIN ? result : co_await coax__conclude(result);
+    }
+    if (is_shared(&selection)) return co_await coax__wait_across_threads(&selection, count);
+    result = co_await coax__await_partner(&selection);
     retract_all(cases, count);
     return result;
 }

@@ -89,12 +89,10 @@ int coax__try_get(coax__channel *channel, void *out) {
 }
 
 static co_async int coax__wait_as_case(coax_case *only) {
-    for (;;) {
-        int result = co_await coax__wait_for_cases(only, 1, 0, coax__is_shared(only->channel));
-        if (result != -EAGAIN) return result;
-        result = coax__try_case(only);
-        if (result != -EAGAIN) return co_await coax__conclude(result);
-    }
+    int result;
+    do result = co_await coax__wait_for_cases(only, 1, 0, coax__is_shared(only->channel));
+    while (result == -EAGAIN);
+    return result;
 }
 
 /* A task that finds cases in line waits as a case too, which keeps the order of arrival. */

@@ -27,6 +27,7 @@ struct coax__sharing {
     void (*lock)(coax__channel *channel);
     void (*unlock)(coax__channel *channel);
 
+    /* It may miss what lies behind a slot that another thread is still copying. */
     int (*state_of_case)(const coax_case *which);
     int (*try_put)(coax__channel *channel, const void *item);
     int (*try_get)(coax__channel *channel, void *out);
@@ -38,8 +39,12 @@ struct coax__sharing {
     /* Spins a little, and returns whether one of the cases became ready. */
     bool (*watch_cases)(const coax_case *cases, size_t count);
 
-    void (*lock_boxes)(coax__channel *channel);
-    void (*unlock_boxes)(coax__channel *channel);
+    /* Add to `boxes` and remove from it. */
+    void (*keep_box)(coax__channel *channel, coax__link *box);
+    void (*hand_out_box)(coax__channel *channel, coax__link *box);
+
+    /* Leaves every box in `boxes`, and no other thread in the channel, so that it can be freed. */
+    void (*settle)(coax__channel *channel);
     void (*release)(coax__channel *channel);
 };
 
@@ -96,15 +101,15 @@ COAX__INLINE int coax__state_of_case(const coax_case *which, const struct coax__
                : -EAGAIN;
 }
 
-/* Carries out a send or a receive case, with the same results. */
+/* Carries out a case that was ready, with the same results. */
 static inline int coax__try_case(const coax_case *which) {
     if (which->kind == COAX__SEND_CASE) return coax__try_put(which->channel, which->u.item);
-    return coax__try_get(which->channel, which->u.out);
+    return which->kind == COAX__RECEIVE_CASE ? coax__try_get(which->channel, which->u.out) : 0;
 }
 
 /* Waits until a partner carries out one of the cases, of which none is ready and some are open.
  * They join their lines starting from `first`. Returns its index, -EPIPE or the scope's error;
- * or -EAGAIN if another thread made one ready first. */
+ * or, without having suspended, -EAGAIN if it lost a race with another thread. */
 co_async int coax__wait_for_cases(coax_case *cases, size_t count, size_t first, bool any_is_shared);
 
 /* Rule 1: wakes the first case's select, and returns its item's place; NULL if there is none. */

@@ -63,6 +63,7 @@ void coax__free_channel(coax__channel *channel) {
     channel->count = 0;
     shut(channel);
     coax__leave_channel(channel);
+    if (coax__is_shared(channel)) channel->shared->settle(channel);
     coax__release_boxes(channel);
     if (coax__is_shared(channel)) channel->shared->release(channel);
     else coax__release(channel, channel_size(channel->item_size, channel->capacity));

@@ -128,12 +128,8 @@ static inline int error_of(const struct survey *survey, const struct times *time
 /* Returns the index, or -EAGAIN if another thread got to the channel first. */
 static inline int carry_out(const coax_case *cases, int index) {
     const coax_case *which = &cases[index];
-    switch (which->kind) {
-    case COAX__SEND_CASE:
-    case COAX__RECEIVE_CASE: return coax__try_case(which) ? -EAGAIN : index;
-    case COAX__TICK_CASE: coax__take_ticks(which->u.ticker, coax_now()); break;
-    default: break;
-    }
+    if (which->channel) return coax__try_case(which) ? -EAGAIN : index;
+    if (which->kind == COAX__TICK_CASE) coax__take_ticks(which->u.ticker, coax_now());
     return index;
 }
 

@@ -24,11 +24,6 @@ enum {
 
 enum side { SENDER, RECEIVER, NOBODY };
 
-struct slot {
-    atomic_size_t turn;
-    char item[];
-};
-
 /* The turns of a rendezvous's one slot: see shared_spin.c. */
 enum { VACANT, INVITING, FILLING, FILLED };
 
@@ -40,8 +35,9 @@ struct ring {
     } ends[2];
     _Alignas(APART) atomic_int waiting_side; /* only a hint, so relaxed */
     _Alignas(APART) pthread_mutex_t lock;
-    _Alignas(APART) pthread_mutex_t box_lock;
-    _Alignas(APART) char slots[];
+    _Alignas(APART) pthread_mutex_t box_lock; /* for the channel's `boxes` */
+    _Atomic(coax__link *) lone_box; /* NULL, or one that is kept here instead, without the lock */
+    _Alignas(APART) char slots[];   /* each is its turn, and then its item */
 };
 
 #define RING_OFFSET ((sizeof(coax__channel) + APART - 1) / APART * APART)
@@ -54,7 +50,7 @@ static inline size_t index_of(const struct ring *ring, size_t position) {
     return (position & (ring->lap - 1)) / STEP;
 }
 
-static inline struct slot *slot_at(struct ring *ring, size_t position) {
+static inline atomic_size_t *turn_at(struct ring *ring, size_t position) {
     return (void *)(ring->slots + index_of(ring, position) * ring->slot_size);
 }
 
@@ -74,24 +70,23 @@ static inline enum side side_of(const coax_case *which) {
 
 /* Pairs with the release in use_slot. */
 static inline bool has_turn(struct ring *ring, enum side side, size_t position) {
-    return atomic_load_explicit(&slot_at(ring, position)->turn, memory_order_acquire) ==
-           position + side;
+    return atomic_load_explicit(turn_at(ring, position), memory_order_acquire) == position + side;
 }
 
 /* Copies an item in or out. The release is the call's last touch of the channel. */
-COAX__INLINE void use_slot(coax__channel *channel, enum side side, struct slot *slot, void *item,
+COAX__INLINE void use_slot(coax__channel *channel, enum side side, atomic_size_t *turn, void *item,
                            size_t next_turn) {
-    coax__note_acquire(&slot->turn);
-    if (side == SENDER) coax__copy_item(channel, slot->item, item);
-    else coax__copy_item(channel, item, slot->item);
-    coax__note_release(&slot->turn);
-    atomic_store_explicit(&slot->turn, next_turn, memory_order_release);
+    coax__note_acquire(turn);
+    if (side == SENDER) coax__copy_item(channel, turn + 1, item);
+    else coax__copy_item(channel, item, turn + 1);
+    coax__note_release(turn);
+    atomic_store_explicit(turn, next_turn, memory_order_release);
 }
 
 COAX__INLINE void use_position(coax__channel *channel, enum side side, size_t position,
                                void *item) {
     struct ring *ring = ring_of(channel);
-    use_slot(channel, side, slot_at(ring, position), item,
+    use_slot(channel, side, turn_at(ring, position), item,
              position + (side == SENDER ? 1 : ring->lap));
 }
 

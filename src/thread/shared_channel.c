@@ -91,23 +91,18 @@ static bool is_at_other_end(struct ring *ring, enum side side) {
     return position_of(ring, !side) + (side == SENDER ? ring->lap : 0) == own && !(own & FROZEN);
 }
 
-/* Returns -EBUSY if telling takes the lock. */
-static int peek(const coax_case *which) {
-    struct ring *ring = ring_of(which->channel);
-    enum side side = side_of(which);
-    size_t position = position_of(ring, side);
-    if (position & FROZEN) return -EBUSY;
-    if (which->kind == COAX__CLOSE_CASE || !which->channel->capacity) return -EAGAIN;
-    if (has_turn(ring, side, position)) return 0;
-    return is_at_other_end(ring, side) ? -EAGAIN : -EBUSY;
-}
-
+/* A look at the other end would take its cache line from the partner. */
 static int state_of_case(const coax_case *which) {
-    int state = peek(which);
-    if (state != -EBUSY) return state;
-    lock(which->channel);
-    state = coax__state_of_case(which, NULL);
-    unlock(which->channel);
+    coax__channel *channel = which->channel;
+    struct ring *ring = ring_of(channel);
+    size_t position = position_of(ring, side_of(which));
+    if (!(position & FROZEN)) {
+        bool uses_a_slot = which->kind != COAX__CLOSE_CASE && channel->capacity;
+        return uses_a_slot && has_turn(ring, side_of(which), position) ? 0 : -EAGAIN;
+    }
+    lock(channel);
+    int state = coax__state_of_case(which, NULL);
+    unlock(channel);
     return state;
 }
 
@@ -123,16 +118,35 @@ static int try_put(coax__channel *channel, const void *item) {
 
 static int try_get(coax__channel *channel, void *out) { return try_side(channel, RECEIVER, out); }
 
-static void lock_boxes(coax__channel *channel) { pthread_mutex_lock(&ring_of(channel)->box_lock); }
+/* Boxes. Most are handed out at once, so one at a time does without the lock. Relaxed: a box goes
+ * to its send with the task, and the channel is freed only after others have finished with it. */
 
-static void unlock_boxes(coax__channel *channel) {
-    pthread_mutex_unlock(&ring_of(channel)->box_lock);
+static void keep_box(coax__channel *channel, coax__link *box) {
+    struct ring *ring = ring_of(channel);
+    coax__link *none = NULL;
+    if (atomic_compare_exchange_strong_explicit(&ring->lone_box, &none, box, memory_order_relaxed,
+                                                memory_order_relaxed))
+        return;
+    pthread_mutex_lock(&ring->box_lock);
+    coax__list_append(&channel->boxes, box);
+    pthread_mutex_unlock(&ring->box_lock);
+}
+
+static void hand_out_box(coax__channel *channel, coax__link *box) {
+    struct ring *ring = ring_of(channel);
+    if (atomic_load_explicit(&ring->lone_box, memory_order_relaxed) == box) {
+        atomic_store_explicit(&ring->lone_box, NULL, memory_order_relaxed);
+        return;
+    }
+    pthread_mutex_lock(&ring->box_lock);
+    coax__list_remove(box);
+    pthread_mutex_unlock(&ring->box_lock);
 }
 
 /* Making and freeing */
 
 static size_t slot_size(size_t item_size) {
-    return coax__padded(sizeof(struct slot) + item_size, _Alignof(struct slot));
+    return coax__padded(sizeof(atomic_size_t) + item_size, _Alignof(atomic_size_t));
 }
 
 static size_t slot_count(size_t capacity) { return capacity ? capacity : 1; }
@@ -144,13 +158,19 @@ static size_t block_size(size_t item_size, size_t capacity) {
 
 /* A sender may free a rendezvous while its partner is still taking the item from the slot. Pairs
  * with the release in use_slot. */
-static void wait_for_last_receiver(struct slot *slot) {
-    while (atomic_load_explicit(&slot->turn, memory_order_acquire) == FILLED) sched_yield();
-    coax__note_acquire(&slot->turn);
+static void wait_for_last_receiver(atomic_size_t *turn) {
+    while (atomic_load_explicit(turn, memory_order_acquire) == FILLED) sched_yield();
+    coax__note_acquire(turn);
+}
+
+static void settle(coax__channel *channel) {
+    struct ring *ring = ring_of(channel);
+    if (!channel->capacity) wait_for_last_receiver(turn_at(ring, 0));
+    coax__link *box = atomic_load_explicit(&ring->lone_box, memory_order_relaxed);
+    if (box) coax__list_append(&channel->boxes, box);
 }
 
 static void release(coax__channel *channel) {
-    if (!channel->capacity) wait_for_last_receiver(slot_at(ring_of(channel), 0));
     pthread_mutex_destroy(&ring_of(channel)->lock);
     pthread_mutex_destroy(&ring_of(channel)->box_lock);
     coax__release(channel, block_size(channel->item_size, channel->capacity));
@@ -166,8 +186,9 @@ void *coax__new_shared_channel(size_t item_size, size_t capacity) {
         .put_soon = coax__put_soon,
         .get_soon = coax__get_soon,
         .watch_cases = coax__watch_cases,
-        .lock_boxes = lock_boxes,
-        .unlock_boxes = unlock_boxes,
+        .keep_box = keep_box,
+        .hand_out_box = hand_out_box,
+        .settle = settle,
         .release = release,
     };
     coax__channel *channel = coax__allocate(block_size(item_size, capacity), APART);
@@ -182,6 +203,6 @@ void *coax__new_shared_channel(size_t item_size, size_t capacity) {
                           .box_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
     while (ring->lap / STEP < capacity) ring->lap *= 2;
     for (size_t position = 0; position < slot_count(capacity) * STEP; position += STEP)
-        atomic_init(&slot_at(ring, position)->turn, position);
+        atomic_init(turn_at(ring, position), position);
     return channel;
 }

@@ -58,44 +58,55 @@ static inline bool is_frozen(struct ring *ring, enum side side) {
     return position_of(ring, side) & FROZEN;
 }
 
-/* Whether a frozen ring has nothing for that side until it thaws. Keeping out of a line for a
- * moment lets it run empty, after which no item needs the lock or a wake. */
+/* Whether a frozen ring has nothing for that side until it thaws. */
 static inline bool has_line_of(struct ring *ring, enum side side) {
     return atomic_load_explicit(&ring->waiting_side, memory_order_relaxed) == (int)side;
+}
+
+/* Keeping out of a line for a moment lets it run empty, after which no item needs the lock or a
+ * wake. Returns whether it did. One that has only grown shorter was worth the time too. */
+static bool outlast_line(struct ring *ring, enum side side) {
+    size_t start = position_of(ring, side);
+    for (struct spin spin = {0}; has_line_of(ring, side);) {
+        if (goes_on(&spin)) continue;
+        if (position_of(ring, side) != start) local.spinner = (struct coax__spinner){0};
+        return false;
+    }
+    return true;
 }
 
 /* Rendezvous */
 
 /* Acquires the last use of the slot, released in use_slot. */
-static bool advance(struct slot *slot, size_t from, size_t to) {
-    return atomic_load_explicit(&slot->turn, memory_order_relaxed) == from &&
-           atomic_compare_exchange_strong_explicit(&slot->turn, &from, to, memory_order_acquire,
+static bool advance(atomic_size_t *turn, size_t from, size_t to) {
+    return atomic_load_explicit(turn, memory_order_relaxed) == from &&
+           atomic_compare_exchange_strong_explicit(turn, &from, to, memory_order_acquire,
                                                    memory_order_relaxed);
 }
 
-static bool is_filled(struct slot *slot) {
-    return atomic_load_explicit(&slot->turn, memory_order_acquire) == FILLED;
+static bool is_filled(atomic_size_t *turn) {
+    return atomic_load_explicit(turn, memory_order_acquire) == FILLED;
 }
 
 /* These two return as try_unlocked. */
 static int accept_invitation(coax__channel *channel, void *item) {
     struct ring *ring = ring_of(channel);
     if (is_frozen(ring, SENDER)) return -EBUSY;
-    if (!advance(slot_at(ring, 0), INVITING, FILLING)) return -EAGAIN;
-    use_slot(channel, SENDER, slot_at(ring, 0), item, FILLED);
+    if (!advance(turn_at(ring, 0), INVITING, FILLING)) return -EAGAIN;
+    use_slot(channel, SENDER, turn_at(ring, 0), item, FILLED);
     return 0;
 }
 
 static int invite(coax__channel *channel, void *out) {
     struct ring *ring = ring_of(channel);
-    struct slot *slot = slot_at(ring, 0);
+    atomic_size_t *turn = turn_at(ring, 0);
     if (is_frozen(ring, RECEIVER)) return -EBUSY;
-    if (!advance(slot, VACANT, INVITING)) return -EAGAIN;
+    if (!advance(turn, VACANT, INVITING)) return -EAGAIN;
     struct spin spin = {0};
-    while (!is_filled(slot) && !is_frozen(ring, RECEIVER) && goes_on(&spin)) continue;
-    if (advance(slot, INVITING, VACANT)) return is_frozen(ring, RECEIVER) ? -EBUSY : -EAGAIN;
-    while (!is_filled(slot)) sched_yield();
-    use_slot(channel, RECEIVER, slot, out, VACANT);
+    while (!is_filled(turn) && !is_frozen(ring, RECEIVER) && goes_on(&spin)) continue;
+    if (advance(turn, INVITING, VACANT)) return is_frozen(ring, RECEIVER) ? -EBUSY : -EAGAIN;
+    while (!is_filled(turn)) sched_yield();
+    use_slot(channel, RECEIVER, turn, out, VACANT);
     note_success(&spin);
     return 0;
 }
@@ -107,23 +118,24 @@ static void let_a_batch_gather(const coax__channel *channel) {
     for (size_t i = 0; i < channel->capacity / 4 && i < BATCH_PAUSES_MAX; i++) coax__relax();
 }
 
+/* Returns as try_unlocked. */
+static int spin_for_slot(coax__channel *channel, enum side side, void *item, bool is_streaming) {
+    if (!channel->capacity && side == RECEIVER) return invite(channel, item);
+    for (struct spin spin = {0};;) {
+        int result = channel->capacity ? try_unlocked(channel, side, item)
+                                       : accept_invitation(channel, item);
+        if (!result) note_success(&spin);
+        if (result != -EAGAIN || !goes_on(&spin)) return result;
+        if (is_streaming && spin.looks == 1) let_a_batch_gather(channel);
+    }
+}
+
 static COAX__OUT_OF_LINE int spin_for_partner(coax__channel *channel, enum side side, void *item,
                                               bool is_streaming) {
     struct ring *ring = ring_of(channel);
-    for (struct spin spin = {0};;) {
-        int result = channel->capacity ? try_unlocked(channel, side, item)
-                     : side == SENDER  ? accept_invitation(channel, item)
-                                       : invite(channel, item);
-        if (!result) {
-            note_success(&spin);
-            return 0;
-        }
-        if (result == -EBUSY && !has_line_of(ring, side))
-            return coax__try_locked(channel, side, item);
-        bool has_spun = !channel->capacity && side == RECEIVER && result == -EAGAIN;
-        if (has_spun || !goes_on(&spin)) return -EAGAIN;
-        if (is_streaming && spin.looks == 1) let_a_batch_gather(channel);
-    }
+    if (has_line_of(ring, side) && !outlast_line(ring, side)) return -EAGAIN;
+    int result = spin_for_slot(channel, side, item, is_streaming);
+    return result == -EBUSY ? coax__try_locked(channel, side, item) : result;
 }
 
 COAX__INLINE int try_soon(coax__channel *channel, enum side side, void *item) {
