@@ -24,6 +24,7 @@
 #include <coax/threads.h>
 
 #include <pthread.h>
+#include <sched.h>
 
 enum { DEFAULT_THREADS_MAX = 512, NAP_NS = 100000 };
 #define IDLE_NS (2 * COAX_SECOND)
@@ -32,6 +33,7 @@ struct sleeper {
     coax__link link;
     pthread_cond_t bell;
     bool is_summoned;
+    int ringers; /* atomic: threads that have yet to finish with the bell */
 };
 
 static _Alignas(COAX__CACHE_LINE) void *incoming;
@@ -81,9 +83,17 @@ static bool update_attendance(void) {
 static void *work(void *unused);
 
 static void ring(struct sleeper *sleeper) {
-    sleeper->is_summoned = true;
-    pool.summoned++;
-    pthread_cond_signal(&sleeper->bell);
+    if (sleeper) pthread_cond_signal(&sleeper->bell);
+}
+
+/* A thread that is woken on this core would otherwise run only as far as the lock. */
+static void unlock_and_ring(struct sleeper *sleeper) {
+    if (sleeper) __atomic_fetch_add(&sleeper->ringers, 1, __ATOMIC_RELAXED);
+    pthread_mutex_unlock(&lock);
+    if (!sleeper) return;
+    ring(sleeper);
+    coax__note_release(&sleeper->ringers);
+    __atomic_fetch_sub(&sleeper->ringers, 1, __ATOMIC_RELEASE); /* pairs with the acquire in work */
 }
 
 static void start_thread(void) {
@@ -97,34 +107,40 @@ static void start_thread(void) {
     }
 }
 
-static void summon(void) {
+/* Returns the sleeper whose bell is to be rung, if any. */
+static struct sleeper *summon(void) {
     coax__offer_signal_mask();
+    struct sleeper *sleeper = NULL;
     if (coax__has_entries(&pool.sleepers)) {
-        ring((struct sleeper *)pool.sleepers.prev);
-        coax__list_remove(pool.sleepers.prev);
+        sleeper = (struct sleeper *)pool.sleepers.prev;
+        coax__list_remove(&sleeper->link);
     } else if (pool.standby) {
-        ring(pool.standby);
+        sleeper = pool.standby;
         pool.standby = NULL;
     } else if (pool.threads < threads_max) {
         start_thread();
     }
+    if (sleeper) {
+        sleeper->is_summoned = true;
+        pool.summoned++;
+    }
     update_attendance();
+    return sleeper;
 }
 
-/* Follows every change of who is doing what. */
-static void see_to_queue(void) {
-    if (update_attendance()) return;
+/* Follows every change of who is doing what. Returns as summon. */
+static struct sleeper *see_to_queue(void) {
+    if (update_attendance()) return NULL;
     take_in_jobs();
-    if (pool.first) summon();
+    return pool.first ? summon() : NULL;
 }
 
 static void run_first_job(void) {
     struct coax__blocking_job *job = pool.first;
     pool.first = job->next;
     pool.busy++;
-    if (++pool.taken < pool.overdue_until) summon();
-    see_to_queue();
-    pthread_mutex_unlock(&lock);
+    if (++pool.taken < pool.overdue_until) ring(summon());
+    unlock_and_ring(see_to_queue());
     job->run(job);
     pthread_mutex_lock(&lock);
     pool.busy--;
@@ -146,7 +162,7 @@ static bool wait_for_bell(struct sleeper *self, int64_t ns) {
     int64_t end = coax_now() + ns;
     struct timespec until = {.tv_sec = end / COAX_SECOND, .tv_nsec = end % COAX_SECOND};
     self->is_summoned = false;
-    see_to_queue();
+    ring(see_to_queue());
     while (!self->is_summoned &&
            pthread_cond_clockwait(&self->bell, &lock, CLOCK_MONOTONIC, &until) == 0)
         continue;
@@ -206,8 +222,9 @@ static void *work(void *unused) {
         coax__block_signals();
     } while (pool.threads <= threads_max && rest(&self));
     pool.threads--;
-    see_to_queue();
-    pthread_mutex_unlock(&lock);
+    unlock_and_ring(see_to_queue());
+    while (__atomic_load_n(&self.ringers, __ATOMIC_ACQUIRE)) sched_yield();
+    coax__note_acquire(&self.ringers);
     pthread_cond_destroy(&self.bell);
     return unused;
 }
@@ -221,16 +238,14 @@ void coax__run_blocking(struct coax__blocking_job *job) {
                                           __ATOMIC_RELAXED));
     if (__atomic_load_n(&is_attended, __ATOMIC_SEQ_CST)) return; /* rule 2 */
     pthread_mutex_lock(&lock);
-    see_to_queue();
-    pthread_mutex_unlock(&lock);
+    unlock_and_ring(see_to_queue());
 }
 
 int coax_set_blocking_threads(int count) {
     if (count < 1) return -EINVAL;
     pthread_mutex_lock(&lock);
     threads_max = count;
-    see_to_queue();
-    pthread_mutex_unlock(&lock);
+    unlock_and_ring(see_to_queue());
     return 0;
 }
 
