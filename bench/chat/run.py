@@ -1,8 +1,6 @@
 #!/usr/bin/env python3
 """Measures the chat server with chat-load: token logins, idle memory, and messages and posts."""
-import argparse
 import contextlib
-import importlib
 import json
 import statistics
 import subprocess
@@ -12,13 +10,18 @@ import time
 from pathlib import Path
 from typing import IO, Any, Iterator, cast
 
-ROOT = Path(__file__).resolve().parents[2]
-sys.path += [str(ROOT / "bench"), str(ROOT / "tests")]
-harness = importlib.import_module("harness")
-services = importlib.import_module("services")
+sys.path[:0] = [str(Path(__file__).resolve().parents[2] / folder) for folder in ("bench", "tests")]
+
+import harness  # noqa: E402
+import services  # type: ignore[import]  # noqa: E402
 
 PARTS = ["logins", "idle", "messages"]
-DATABASES = ["sqlite", "postgres", "mysql"]
+DATABASES = {"sqlite": "SQLite", "postgres": "PostgreSQL", "mysql": "MariaDB"}
+# chat-load's scenario, users and rounds. Each pair is the same number of messages.
+CASES = [("send", 100, 100, "Stored messages, 100 senders"),
+         ("send", 1000, 10, "Stored messages, 1,000 senders"),
+         ("room", 1000, 40, "Deliveries, room of 1,000"),
+         ("room", 10000, 4, "Deliveries, room of 10,000")]
 
 
 @contextlib.contextmanager
@@ -53,12 +56,7 @@ class Server:
         self.process.communicate()
 
     def memory(self) -> int:
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.split("VmRSS:")[1].split()[0]) * 1024
-
-    def cpu_seconds(self) -> float:
-        threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")
-        return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+        return harness.proc_bytes(f"/proc/{self.process.pid}/status", "VmRSS")
 
     @contextlib.contextmanager
     def load(self, scenario: str, *sizes: int) -> Iterator[tuple[IO[str], IO[str]]]:
@@ -76,70 +74,68 @@ class Server:
     def measure(self, scenario: str, *sizes: int, lines: int = 1) -> list[dict[str, Any]]:
         with self.load(scenario, *sizes) as (start, output):
             time.sleep(0.3)  # the logins' backlogs and presence are not part of it
-            before = self.cpu_seconds()
+            before = harness.cpu_seconds(self.process.pid)
             start.write("\n")
             figures = [json.loads(output.readline()) for _ in range(lines)]
-            figures[0]["cpu_seconds"] = self.cpu_seconds() - before
+            figures[0]["cpu_seconds"] = harness.cpu_seconds(self.process.pid) - before
         return figures
 
 
-def logins(build: Path, runs: int) -> None:
-    print("1,000 token logins at once, against PostgreSQL behind a 5 ms delay\n")
-    table = [["Run", "chat-server, ms", "4 blocking workers, ms", "Times sooner"]]
+def logins(build: Path, rounds: int) -> None:
     with services.Postgres() as postgres, services.DelayProxy(postgres.port, 5, build) as proxy, \
             contextlib.closing(Server(build, postgres.url_at(proxy.port))) as server:
-        for run in range(runs):
-            ours, workers = (f["seconds"] for f in server.measure("logins", 1000, lines=2))
-            table.append([str(run + 1) if run else "1, on a new server",
-                          *map(harness.number, [ours * 1000, workers * 1000, workers / ours])])
-    harness.print_table(table)
+        samples = [server.measure("logins", 1000, lines=2) for _ in range(rounds)]
+    ours, workers = (statistics.median(s[side]["seconds"] for s in samples) for side in (0, 1))
+    harness.print_table([
+        ["Elapsed ms", "chat-server", "4 blocking workers", "Gain"],
+        ["1,000 token logins at once, PostgreSQL 5 ms away", harness.number(ours * 1000),
+         harness.number(workers * 1000), harness.gain(workers / ours, 10)]])
 
 
-def idle(build: Path, kinds: list[str]) -> None:
+def idle(server: Server) -> dict[str, str]:
     count = 10000
-    table = [[f"{count:,} idle users", "Growth of resident memory, bytes each"]]
-    for kind in kinds:
-        with database(kind) as url, contextlib.closing(Server(build, url)) as server:
-            time.sleep(0.3)
-            before = server.memory()
-            with server.load("idle", count):
-                time.sleep(3)  # for the memory of the burst to go back
-                table.append([kind, harness.number((server.memory() - before) / count)])
-    harness.print_table(table)
+    time.sleep(0.3)
+    before = server.memory()
+    with server.load("idle", count):
+        time.sleep(2)  # for the memory of the burst to go back
+        each = (server.memory() - before) / count
+    return {f"Bytes for each of {count:,} idle users; the target is 1,024":
+            harness.marked(harness.number(each), each > 1024)}
 
 
-def messages(build: Path, kinds: list[str], runs: int) -> None:
-    table = [["Median run", "Per second", "p50, ms", "p99, ms", "Server's CPU for each, us"]]
-    cases = [("send", 100, 200, "stored messages, 100 senders"),
-             ("send", 1000, 20, "stored messages, 1,000 senders"),
-             ("room", 1000, 20, "deliveries, room of 1,000"),
-             ("room", 10000, 4, "deliveries, room of 10,000")]
-    for kind in kinds:
-        with database(kind) as url, contextlib.closing(Server(build, url)) as server:
-            for scenario, users, rounds, title in cases:
-                results = [server.measure(scenario, users, rounds)[0] for _ in range(runs)]
-                seconds = statistics.median_low(result["seconds"] for result in results)
-                run = next(result for result in results if result["seconds"] == seconds)
-                table.append([f"{kind}: {title}", *map(harness.number, [
-                    run["count"] / seconds, run["p50_ms"], run["p99_ms"],
-                    run["cpu_seconds"] * 1e6 / run["count"]])])
-    harness.print_table(table)
+def messages(server: Server, rounds: int) -> dict[str, str]:
+    """The median run of each case, by its elapsed time."""
+    figures = {}
+    for scenario, users, repeats, title in CASES:
+        runs = [server.measure(scenario, users, repeats)[0] for _ in range(rounds)]
+        run = sorted(runs, key=lambda run: float(run["seconds"]))[(rounds - 1) // 2]
+        figures[f"{title}: a second"] = harness.number(run["count"] / run["seconds"])
+        figures[f"{title}: p50 and p99, ms"] = ", ".join(
+            harness.number(run[name]) for name in ("p50_ms", "p99_ms"))
+        figures[f"{title}: server CPU for each, µs"] = harness.number(
+            run["cpu_seconds"] * 1e6 / run["count"])
+    return figures
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    parser = harness.suite_parser(__doc__, rounds=1)
     parser.add_argument("--only", choices=PARTS, action="append")
     parser.add_argument("--db", choices=DATABASES, action="append", help="for idle and messages")
-    parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
-    build, parts, kinds = args.build.resolve(), args.only or PARTS, args.db or DATABASES
+    parts = args.only or PARTS
     if "logins" in parts:
-        logins(build, args.runs)
-    if "idle" in parts:
-        idle(build, kinds)
-    if "messages" in parts:
-        messages(build, kinds, args.runs)
+        logins(args.build, args.rounds)
+    if parts == ["logins"]:
+        return
+    columns = {}
+    for kind in args.db or DATABASES:
+        with database(kind) as url, contextlib.closing(Server(args.build, url)) as server:
+            columns[DATABASES[kind]] = ((idle(server) if "idle" in parts else {}) |
+                                        (messages(server, args.rounds) if "messages" in parts
+                                         else {}))
+    harness.print_table([["One server thread", *columns],
+                         *([row, *(column[row] for column in columns.values())]
+                           for row in next(iter(columns.values())))])
 
 
 if __name__ == "__main__":

@@ -152,7 +152,9 @@ typedef struct coax_redis_message {
 
 /* co_async int coax_redis_subscribe(coax_redis *client, coax_redis **out, coax_redis_error *error,
  *                                   CHANNEL...);
- * coax_redis_acquire, then SUBSCRIBE. Whatever is published after it returns will be delivered. */
+ * coax_redis_acquire, then SUBSCRIBE. Whatever is published after it returns will be delivered.
+ * Returns: 0, or an error with *out set to NULL.
+ * Cancel:  safe. */
 #define coax_redis_subscribe(client, out, error, ...)                                              \
     coax_redis_subscribe_values(client, out, error, COAX__REDIS(__VA_ARGS__))
 

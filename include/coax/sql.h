@@ -50,7 +50,8 @@ typedef struct coax_sql_options {
 /* Opens a pool for sqlite:PATH, postgres://... or mysql://..., with its first connection.
  * Returns:   0; or why that failed, with *out set to NULL. -EPROTONOSUPPORT if the program was not
  *            linked with the URL's driver.
- * Ownership: url and options, which may be NULL, are copied. */
+ * Ownership: url and options, which may be NULL, are copied.
+ * Cancel:    safe. */
 co_async int coax_sql_open(coax_sql **out, const char *url, const coax_sql_options *options,
                            coax_sql_error *error);
 
@@ -181,7 +182,7 @@ co_async co_generator coax_sql_row coax_sql_rows_values(coax_sql *db, coax_sql_e
  *     co_try co_await coax_sql_query(transaction, ...);
  *     return co_await coax_sql_commit(transaction, &error);
  *
- * Tasks that share one take turns. */
+ * Tasks that share one take turns, in the order in which their calls began. */
 
 /* Begins a transaction, or inside one a savepoint. Once a statement in it has failed or been
  * cancelled, later ones and the commit fail too, with SQLSTATE 25P02, on every database.

@@ -14,8 +14,8 @@
 /* What a client sees of a message. */
 json_t *message_event(const struct entry *entry);
 
-/* For the feed. Never waits. Without a line, the connection falls behind as if its queue were full.
- * The caller has seen that it has_rights. */
+/* For a new message. Never waits. Without a line, the connection falls behind as if its queue were
+ * full. The caller has seen that it has_rights. */
 void deliver(struct connection *connection, int64_t seq, const struct line *event);
 
 /* Does nothing unless the connection is behind and nobody sees to that. */

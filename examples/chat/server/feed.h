@@ -1,5 +1,4 @@
-/* Following the log, and handing its entries to this loop's connections. Every message takes this
- * way, whichever server stored it. */
+/* Following the log. Every message takes this way, whichever server stored it. */
 #ifndef CHAT_FEED_H
 #define CHAT_FEED_H
 
