@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Compares coax's TLS server with Asio's, on the same OpenSSL, and with Go's, which has its own
-cryptography and chooses AES-128 where the others use AES-256. The key exchange is X25519.
+cryptography. All use X25519, an ECDSA P-256 certificate and AES-128-GCM.
 
-The server and the load generator each have one core. CPU is the server's, all threads included."""
+The server and the load generator share one core. CPU is the server's, all threads included."""
 import os
 import subprocess
 import sys
@@ -24,13 +24,13 @@ class Workload(NamedTuple):
 
 WORKLOADS = {
     "Echo 1 KiB, 1 connection": Workload("echo", 1, 1024),
-    "Echo 1 KiB, 200 connections": Workload("echo", 200, 1024),
+    "Echo 1 KiB, 1,000 connections": Workload("echo", 1000, 1024),
     "Echo 1 MiB": Workload("echo", 4, 1 << 20),
     "Receive 1 MiB": Workload("take", 1, 1 << 20),
     "Send 1 MiB": Workload("give", 1, 1 << 20),
     "Handshake": Workload("reconnect", 16, 64),
 }
-MEMORY_WORKLOAD = "Echo 1 KiB, 200 connections"
+MEMORY_WORKLOAD = "Echo 1 KiB, 1,000 connections"
 
 
 def build_asio() -> Path:
@@ -46,15 +46,14 @@ def build_asio() -> Path:
 
 def measure(server: Path, load: Path, workload: Workload, folder: str, ms: int) -> list[float]:
     """Returns microseconds of CPU for a request, and KiB for an idle connection."""
-    cores = sorted(os.sched_getaffinity(0))
     mode = "echo" if workload.mode == "reconnect" else workload.mode
-    with subprocess.Popen(["taskset", "-c", str(cores[-1]), server, f"{folder}/server.pem", mode],
+    with subprocess.Popen([server, f"{folder}/server.pem", mode],
                           stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout
             address = f"127.0.0.1:{int(process.stdout.readline())}"
             idle_bytes, requests, cpu_ns = harness.numbers(
-                "taskset", "-c", cores[0], load, address, f"{folder}/ca.crt", process.pid,
+                load, address, f"{folder}/ca.crt", process.pid,
                 *workload, ms)
         finally:
             process.kill()
@@ -75,6 +74,8 @@ def main() -> None:
     servers = {"coax": args.build / "bench" / "tls-echo", "Asio": build_asio()}
     if go := harness.build_go(PEERS, harness.peers_build("tls")):
         servers["Go"] = go
+    harness.raise_descriptor_limit()
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     load = args.build / "bench" / "tls-load"
     table = [["TLS server, µs of CPU", *servers, "Gain on Asio", "Gain"]]
     with tempfile.TemporaryDirectory() as folder:

@@ -111,10 +111,12 @@ static co_async int run(pid_t process, coax_stream **servers, long count, bool r
     return 0;
 }
 
-/* The group that most clients offer first. A system may prefer a slower one. */
-static int offer_x25519(SSL_CTX *context, void *data) {
+/* What most clients offer first, and nothing else, so that every server does the same work. */
+static int offer_the_usual(SSL_CTX *context, void *data) {
     (void)data;
-    return SSL_CTX_set1_groups_list(context, "X25519") ? 0 : -EINVAL;
+    bool is_set = SSL_CTX_set1_groups_list(context, "X25519") &&
+                  SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256");
+    return is_set ? 0 : -EINVAL;
 }
 
 static long number(const char *text) { return strtol(text, NULL, 10); }
@@ -127,7 +129,7 @@ co_async int main(int argc, char **argv) {
     size = (size_t)number(argv[6]);
     if (count < 1 || size > SIZE_LIMIT) return -EINVAL;
     for (size_t i = 0; i < size; i++) message[i] = (char)(i % 251);
-    coax_tls_options options = {.ca_file = argv[2], .customize = offer_x25519};
+    coax_tls_options options = {.ca_file = argv[2], .customize = offer_the_usual};
     co_try co_await coax_tls_client_config(&config, &options);
     co_defer coax_tls_config_free(config);
     coax_stream **servers = calloc((size_t)count, sizeof(coax_stream *));

@@ -21,7 +21,8 @@ typedef struct coax_file_status {
 } coax_file_status;
 
 /* O_CLOEXEC is always added.
- * Returns: 0, or the system's error, with *out set to NULL. */
+ * Returns:   0, or the system's error, with *out set to NULL.
+ * Ownership: the file is the caller's, to be closed by coax_file_close. */
 co_async int coax_file_open(coax_file **out, const char *path, int flags, int mode);
 
 /* Returns: the number of bytes, which is less than `size` only at the end of the file; or an error,

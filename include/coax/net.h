@@ -2,7 +2,8 @@
  * "[fe80::1%eth0]:80", "unix:/path" or, in Linux's abstract namespace, "unix:@name". coax_connect
  * also takes host names. To the other calls "localhost" is 127.0.0.1, and any other name must go
  * through coax_resolve first. Anything else gives -EINVAL.
- * Threads: a listener belongs to the loop that made it. */
+ * Threads:   a listener belongs to the loop that made it.
+ * Ownership: a listener is its maker's, until coax_listener_close. Address texts are not kept. */
 #ifndef COAX_NET_H
 #define COAX_NET_H
 
@@ -17,8 +18,8 @@ typedef struct coax_address {
 /* Listens on an address. Port 0 takes a free one, and "[::]" takes IPv4 connections too. A Unix
  * socket's file replaces one that nobody listens on, and is removed when the listener is closed.
  * Within a second of the program's first call, it blocks while the address is in use, since a
- * server that was just killed may not have let go of it yet. Returns: 0, or an error, with *out set
- * to NULL. */
+ * server that was just killed may not have let go of it yet.
+ * Returns: 0, or an error, with *out set to NULL. */
 int coax_listen(coax_listener **out, const char *address);
 
 /* Makes a listener of a socket that is listening already, such as one from a service manager.

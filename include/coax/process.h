@@ -1,5 +1,6 @@
 /* Child processes. They need Linux 5.3, and SIGCHLD must not be ignored.
- * Threads: a process belongs to the loop that started it. */
+ * Threads:   a process belongs to the loop that started it.
+ * Ownership: a process is its starter's, until coax_process_close. Arguments are not kept. */
 #ifndef COAX_PROCESS_H
 #define COAX_PROCESS_H
 
@@ -30,6 +31,7 @@ typedef union __attribute__((__transparent_union__)) coax_strings {
  * Returns: 0, or an error such as -ENOENT, with *out and the streams set to NULL. */
 int coax_process_start(coax_process **out, coax_strings argv, const coax_process_options *options);
 
+/* The system's id of it, for logs. Signal it with the next call, not with kill. */
 int coax_process_id(const coax_process *process);
 
 /* Sends a signal. It can never reach a later owner of the same id.

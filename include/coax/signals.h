@@ -1,6 +1,7 @@
 /* Signals as things to await. While a set is open its signals are caught, whichever thread they
  * reach, and each open set that names a signal gets it.
- * Threads: a set belongs to the loop that made it. */
+ * Threads:   a set belongs to the loop that made it.
+ * Ownership: a set is its opener's, until coax_signals_close. */
 #ifndef COAX_SIGNALS_H
 #define COAX_SIGNALS_H
 

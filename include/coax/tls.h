@@ -47,7 +47,7 @@ typedef struct coax_tls_options {
     _Bool insecure_skip_verification;  /* a client accepts any server, and so any impostor */
 
     /* For OpenSSL's other settings. It is called last, on the blocking pool, for each identity's
-     * context, and returns 0 or an error. Handshake callbacks run on that pool too. */
+     * context, and returns 0 or an error. Handshake callbacks may run on that pool too. */
     int (*customize)(struct ssl_ctx_st *context, void *data);
     void *data;
 } coax_tls_options;

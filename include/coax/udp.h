@@ -1,5 +1,6 @@
 /* UDP, with the IP addresses of coax/net.h. Several tasks may send and receive at once.
- * Threads: a socket belongs to the loop that made it. */
+ * Threads:   a socket belongs to the loop that made it.
+ * Ownership: a socket is its opener's, until coax_udp_close. Buffers are borrowed for the call. */
 #ifndef COAX_UDP_H
 #define COAX_UDP_H
 
@@ -15,7 +16,7 @@ int coax_udp_connect(coax_udp **out, const char *address);
 /* Gives the socket's own address. Returns 0 or an error. */
 int coax_udp_address(const coax_udp *udp, coax_address *out);
 
-/* For socket options, such as broadcast and multicast. Do not close it. */
+/* For socket options, such as broadcast and multicast. Do not read or close it. */
 int coax_udp_descriptor(const coax_udp *udp);
 
 /* Receives one datagram and, unless `from` is NULL, who sent it.

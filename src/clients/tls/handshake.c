@@ -95,8 +95,7 @@ static co_async int first_step_on_pool(struct coax__tls *self) {
     return co_await step_on_pool(self);
 }
 
-/* After our own Finished, all that can come is the peer's, unless we have asked for a certificate.
- */
+/* After our own Finished only the peer's can come, unless we have asked for a certificate. */
 static bool is_next_step_cheap(const struct coax__tls *self) {
     return SSL_get_finished(self->ssl, &(char){0}, 1) &&
            (self->host || SSL_get_verify_mode(self->ssl) == SSL_VERIFY_NONE);

@@ -1,5 +1,4 @@
-/* What the different writes share. The caller of each async function is one of the stream's users.
- */
+/* What the different writes share. Each async function's caller is a user of the stream. */
 #ifndef COAX_IO_WRITE_H
 #define COAX_IO_WRITE_H
 
@@ -17,8 +16,7 @@ static inline void coax__put_frame_header(char *to, size_t size) {
 }
 
 /* Where the bytes of a long write come from. `send`, `copy` and `lend` each take some of them and
- * reduce `left`. `lend` takes none unless that many lie together. The others return 0 or an error.
- */
+ * reduce `left`. The first two return 0 or an error. `lend` may take none. */
 struct coax__source {
     int (*send)(struct coax__source *self, const struct coax__handle *stream);
     int (*copy)(struct coax__source *self, struct coax__buffer **to, size_t size_max);
