@@ -164,6 +164,10 @@ class Options(Sandbox):
         self.coaxcc("-O2", "-Wall", "-Wextra", "-pedantic", "-c", "program.c",
                     COAX_CC="./counting-cc")
         self.assertEqual("\n\n\n", self.read("runs"))
+        self.write("warned.c", "#include <coax.h>\nco_async int f(int idle) { return 0; }\n")
+        done = self.attempt(COAXCC, "-Wall", "-Wextra", "-c", "warned.c", COAX_CC="./counting-cc")
+        self.assertEqual((0, 1), (done.returncode, done.stderr.count("unused parameter")))
+        self.assertEqual("\n" * 6, self.read("runs"))
 
     def test_ccache(self):
         self.environment["CCACHE_DIR"] = str(self.folder / "cache")

@@ -17,37 +17,45 @@ static bool has_original(const struct source *source) {
     return source->input->kind == ARGUMENT_SOURCE;
 }
 
-static struct outcome view_original(const struct source *source, struct outcome evidence) {
+/* A compilation of the editor view. */
+struct view {
+    struct words options;
+    struct outcome outcome;
+};
+
+/* `earlier`, unless NULL, serves if the evidence changes nothing. */
+static struct outcome view_original(const struct source *source, struct outcome evidence,
+                                    const struct view *earlier) {
     struct words options = view_options(source, evidence);
+    if (earlier && words_equal(&options, &earlier->options)) return earlier->outcome;
     return process_end(stage_diagnose(source, &options));
 }
 
 /* Lowering hides some mistakes, so the original is always looked at too, meanwhile. The optimiser's
  * warnings are worth its time only to those who have asked for warnings. */
-static struct outcome compile_beside_original(const struct source *source,
-                                              bool *original_is_silent) {
+static struct outcome compile_beside_original(const struct source *source, struct view *view) {
     if (!has_original(source)) return stage_compile(source, NULL);
-    struct words options = view_options(source, (struct outcome){0, {"", 0}});
-    if (!command_last(source->command, "-W*")) words_add(&options, "-fsyntax-only");
-    struct process view = stage_diagnose(source, &options);
+    view->options = view_options(source, (struct outcome){0, {"", 0}});
+    if (!command_last(source->command, "-W*")) words_add(&view->options, "-fsyntax-only");
+    struct process viewer = stage_diagnose(source, &view->options);
     struct outcome compiled = stage_compile(source, NULL);
-    *original_is_silent &= is_silent(process_end(view));
+    view->outcome = process_end(viewer);
     return compiled;
 }
 
 /* Shows the compiler's errors in the original if it has any, else those of the failed stage. */
 static int explain_failure(const struct source *source, struct outcome failure) {
     if (has_original(source)) {
-        struct outcome view = view_original(source, failure);
+        struct outcome view = view_original(source, failure, NULL);
         if (view.status) return process_show(view);
     }
     process_show(failure);
     return EXIT_FAILURE;
 }
 
-static int review(const struct source *source, struct outcome compiled) {
+static int review(const struct source *source, struct outcome compiled, const struct view *first) {
     if (!has_original(source)) return process_show(compiled);
-    struct outcome view = view_original(source, compiled);
+    struct outcome view = view_original(source, compiled, first);
     if (!view.status && mixes_async_and_plain(compiled, view)) {
         process_show(compiled);
         fputs("coaxcc: error: the pointer types above differ; a last parameter of type "
@@ -65,10 +73,10 @@ static int compile(struct source *source, struct outcome preprocessed) {
     source->product = outputs_product(source->command, source->input);
     bool writes_file = source->product && strcmp(source->product, "-") != 0;
     scratch_guard_output(writes_file ? source->product : NULL);
-    bool original_is_silent = is_silent(preprocessed);
-    struct outcome compiled = compile_beside_original(source, &original_is_silent);
-    int status =
-        original_is_silent && is_silent(compiled) ? EXIT_SUCCESS : review(source, compiled);
+    struct view view = {.outcome = {0, {"", 0}}};
+    struct outcome compiled = compile_beside_original(source, &view);
+    bool is_clean = is_silent(preprocessed) && is_silent(view.outcome) && is_silent(compiled);
+    int status = is_clean ? EXIT_SUCCESS : review(source, compiled, &view);
     if (!status) status = check_frames(*source);
     if (!status && writes_file && command_last(source->command, "-g*"))
         debug_info_restore_names(source->product);

@@ -71,6 +71,13 @@ static const char *unquote_word(const char *text, char *out) {
     return text;
 }
 
+bool words_equal(const struct words *one, const struct words *other) {
+    if (one->count != other->count) return false;
+    for (size_t i = 0; i < one->count; i++)
+        if (strcmp(one->items[i], other->items[i]) != 0) return false;
+    return true;
+}
+
 void words_split(struct words *words, const char *text) {
     char *out = driver_allocate(strlen(text) + 1);
     for (;;) {

@@ -27,6 +27,7 @@ void words_extend(struct words *words, const char *const *items, size_t count);
 
 /* Splits at white space, with quotes and backslashes as in gcc's response files. */
 void words_split(struct words *words, const char *text);
+bool words_equal(const struct words *one, const struct words *other);
 
 struct file_text {
     const char *bytes; /* with a NUL after the last */
