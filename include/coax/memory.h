@@ -23,7 +23,8 @@ void coax_use_arena(void *memory, size_t size);
 /* Called when memory cannot be had. If it returns, the allocation is tried again. */
 typedef void coax_memory_handler(size_t size);
 
-/* Replaces the handler. NULL restores the default, which prints the task's trace and aborts. */
+/* Replaces the handler. NULL restores the default, which prints the task's trace and aborts.
+ * Threads: call it before any other thread uses coax. */
 void coax_set_memory_handler(coax_memory_handler *handler);
 
 #endif

@@ -4,6 +4,8 @@
 #include "runtime/loop.h"
 #include "runtime/task.h"
 
+enum { TIGHT_STACK_MAX = 1024 }; /* a larger one grows with room to spare */
+
 const char coax__abi_1 = 1;
 
 void coax__free_scratch(coax__context *cx) { coax__release(cx->scratch, cx->scratch_size); }
@@ -27,7 +29,7 @@ char *coax__resize_stack(coax__context *cx, coax__strand *strand, char *rest, si
     size_t rest_size = (size_t)(coax__stack_block(strand) + capacity - rest);
     size_t needed = rest_size + run_size;
     if (COAX__HAS_POOL && needed <= capacity && needed > capacity / 4) return rest;
-    if (COAX__HAS_POOL && needed > COAX__SLACK_MAX) needed += needed / 2;
+    if (COAX__HAS_POOL && needed > TIGHT_STACK_MAX) needed += needed / 2;
 
     coax__strand old = *strand;
     coax__new_stack(cx, strand, needed, rest_size);

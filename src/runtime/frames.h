@@ -10,7 +10,7 @@ enum {
     COAX__WORD_SIZE = sizeof(coax__word),
     COAX__SHORT_RUN_MAX = 4 * COAX__WORD_SIZE,
     /* Unused room that a frame stack may always keep. In an arena, shrinking would gain nothing. */
-    COAX__SLACK_MAX = COAX__HAS_POOL ? 1024 : INT32_MAX,
+    COAX__SLACK_MAX = COAX__HAS_POOL ? 256 : INT32_MAX,
 };
 
 /* For short runs: their words are still on their way to the cache, and memcpy's wide loads would

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { TUNED_NODES_MAX = 80, TUNED_AWAITS_MAX = 6, SCOPE_NODES = 20 };
+enum { TUNED_NODES_MAX = 80, TUNED_AWAITS_MAX = 6, SCOPE_NODES = 45 };
 
 struct weight {
     size_t nodes, awaits;
