@@ -1,6 +1,5 @@
 #!/usr/bin/env python3
 """Times coaxcc: how translation grows with its input, and what a build costs beside cc's."""
-import argparse
 import os
 import statistics
 import subprocess
@@ -15,7 +14,8 @@ ROOT = harness.ROOT
 Command = list[str | Path]
 
 # The project's own async code stands for typical files.
-TYPICAL = ["examples/*.c", "bench/echo.c", "src/io/*.c", "src/sync/*.c"]
+TYPICAL = ["examples/*.c", "bench/echo.c", "src/io/**/*.c", "src/sync/*.c"]
+TWIN_TARGET = 1.5
 
 HEADER = "#include <coax.h>\nco_async int step(int n);\nvoid release(int n);\n"
 
@@ -52,63 +52,56 @@ def milliseconds(time_taken: float) -> str:
     return harness.number(time_taken * 1000)
 
 
-def growth(coaxcc: Path, unit: str, generate: Callable[[int], str], rounds: int) -> None:
-    lines = [[unit, "translate ms", "us each", "output KiB"]]
-    for count in (1_000, 3_000, 10_000):
+def growth(coaxcc: Path, unit: str, generate: Callable[[int], str], rounds: int) -> list[str]:
+    figures = []
+    for count in (1_000, 10_000):
         Path("input.c").write_text(generate(count))
         subprocess.run([coaxcc, "-O2", "-E", "input.c", "-o", "input.i"], check=True)
         # With true for a compiler and preprocessed input, only the translator is left.
         [taken] = seconds([[coaxcc, "--launch", "true", "-c", "input.i"]], rounds)
-        size = len(subprocess.check_output([coaxcc, "--emit-c", "input.i"]))
-        lines.append([f"{count:,}", milliseconds(taken), harness.number(taken * 1e6 / count),
-                      harness.number(size / 1024)])
-    harness.print_table(lines)
+        figures.append(milliseconds(taken))
+    return [f"Translating 1,000 and 10,000 {unit}", " and ".join(figures) + " ms"]
 
 
-def against_twins(coaxcc: Path, definitions: list[str], rounds: int) -> None:
+def against_twins(build: Path, rounds: int) -> list[str]:
     """A file's twin is the same file in the editor view, where the keywords are plain C."""
-    lines, ratios = [["file", "coaxcc -O2 ms", "cc -O2 on its twin ms", "ratio"]], []
+    cc = harness.compiler(build)
+    definitions = ["-D" + line for line in (build / "definitions.txt").read_text().splitlines()]
+    ratios = []
     for source in sorted(path for pattern in TYPICAL for path in ROOT.glob(pattern)):
         if "co_await" not in source.read_text():
             continue
         flags: Command = ["-O2", "-w", f"-I{ROOT / 'src'}", *definitions, "-c", source]
-        twin: Command = ["cc", "-DCOAX__DIAGNOSE", "-isystem", ROOT / "include", *flags]
-        ours, theirs = seconds([[coaxcc, "--launch", "cc", *flags], twin], rounds)
+        twin: Command = [cc, "-DCOAX__DIAGNOSE", "-isystem", ROOT / "include", *flags]
+        ours, theirs = seconds([[build / "coaxcc", "--launch", cc, *flags], twin], rounds)
         ratios.append(ours / theirs)
-        lines.append([str(source.relative_to(ROOT)), milliseconds(ours), milliseconds(theirs),
-                      f"{ratios[-1]:.2f}x"])
-    harness.print_table([*lines, ["median", "", "", f"{statistics.median(ratios):.2f}x"]])
+    return ["`coaxcc -O2 -c` over `cc -O2 -c` on the file's keyword-free twin",
+            f"{harness.cost(statistics.median(ratios), TWIN_TARGET)} (median of {len(ratios)} "
+            f"files, {harness.ratio(min(ratios))} to {harness.ratio(max(ratios))})"]
 
 
-def against_asio(coaxcc: Path, toolchains: Path, rounds: int) -> None:
-    if not (toolchains / "include" / "boost" / "asio.hpp").exists():
-        print(f"skip the build against Asio's: no Boost in {toolchains}\n")
-        return
-    [ours] = seconds([[coaxcc, "-O2", ROOT / "bench/echo.c"]], rounds)
-    [theirs] = seconds([["g++", "-std=c++20", "-O2", "-pthread", "-isystem", toolchains / "include",
-                         ROOT / "bench/peers/net/asio.cpp"]], min(rounds, 2))
-    harness.print_table([["build", "coaxcc -O2 ms", "g++ -O2, Asio ms", "gain"],
-                         ["echo server", milliseconds(ours), milliseconds(theirs),
-                          f"{theirs / ours:.1f}x"]])
+def against_asio(build: Path, rounds: int) -> list[str]:
+    boost = harness.peers_env() / "include"
+    [ours] = seconds([[build / "coaxcc", "--launch", harness.compiler(build), "-O2",
+                       ROOT / "bench/echo.c"]], rounds)
+    peer = f"no Boost in {boost} to build Asio's with"
+    if (boost / "boost" / "asio.hpp").exists():
+        [theirs] = seconds([["g++", "-std=c++20", "-O2", "-pthread", "-isystem", boost,
+                             ROOT / "bench/peers/net/asio.cpp"]], 1)
+        peer = f"Asio's takes g++ {milliseconds(theirs)} ms"
+    return ["Building the echo server at `-O2`", f"{milliseconds(ours)} ms; {peer}"]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=ROOT / "build")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--lock", metavar="FILE", help="hold flock(2) on FILE while timing")
-    args = parser.parse_args()
-    build = args.build.resolve()
-    coaxcc = build / "coaxcc"
-    toolchains = Path(os.environ.get("PEERS_ENV", build / "peers" / "env")).resolve()
-    definitions = ["-D" + line for line in (build / "definitions.txt").read_text().splitlines()]
-
-    with harness.locked(args.lock), tempfile.TemporaryDirectory() as directory:
+    args = harness.suite_parser(__doc__, rounds=2).parse_args()
+    coaxcc = args.build / "coaxcc"
+    with tempfile.TemporaryDirectory() as directory:
         os.chdir(directory)
-        growth(coaxcc, "functions", many_functions, args.rounds)
-        growth(coaxcc, "awaits in one function", many_awaits, args.rounds)
-        against_twins(coaxcc, definitions, args.rounds)
-        against_asio(coaxcc, toolchains, args.rounds)
+        harness.print_table([["What", "Shortest wall time"],
+                             growth(coaxcc, "async functions", many_functions, args.rounds),
+                             growth(coaxcc, "awaits in one function", many_awaits, args.rounds),
+                             against_asio(args.build, args.rounds),
+                             against_twins(args.build, args.rounds)])
 
 
 if __name__ == "__main__":

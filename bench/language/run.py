@@ -130,7 +130,8 @@ def time_row(build: Path, row: Row, columns: list[Toolchain], rounds: int) -> li
     def measure(tools: Toolchain) -> float:
         command: Command = [program_for(build, tools, row.level), row.workload,
                             str(row.operations()), str(row.size)]
-        line = subprocess.check_output(command, text=True, env={"YIELD": "1"} if row.yields else {})
+        environment: dict[str, str] = {"YIELD": "1"} if row.yields else {}
+        line = subprocess.check_output(command, text=True, env=environment)
         fields = dict(field.split("=") for field in line.split()[1:])
         checks.add(fields["check"])
         return float(fields["ns_per_op"])
@@ -175,7 +176,7 @@ def smallest_program(folder: Path, columns: list[Toolchain], rounds: int) -> lis
 
     def microseconds(tools: Toolchain) -> float:
         start = time.perf_counter()
-        _, status = os.waitpid(os.posix_spawn(programs[tools], [tools.name], {}), 0)
+        _, status = os.waitpid(os.posix_spawn(programs[tools], [tools.name], os.environ), 0)
         if status:
             sys.exit(f"the smallest program failed in {tools.name}")
         return (time.perf_counter() - start) * 1e6
