@@ -69,7 +69,7 @@ class Memory(rig.Case):
         for device in devices:
             poll.register(device.socket, select.POLLRDHUP)
         rig.wait_until(lambda: len(poll.poll(0)) >= 300)
-        self.assertLess(server.memory("VmHWM") - before, HELD_MAX + (16 << 20))
+        self.assertLess(server.memory("VmHWM") - before, 1.5 * HELD_MAX)
 
     def test_a_large_post_to_a_large_room_is_not_held_for_all_at_once(self):
         server = self.start()
