@@ -2,7 +2,6 @@
 
 #include "clients/sql/pool.h"
 #include "clients/sql/rows.h"
-#include "clients/sql/sharing.h"
 
 #include <stdlib.h>
 
@@ -76,7 +75,7 @@ void coax__sql_batch_answer(struct sql_batch *batch, size_t place, int status,
                             const coax_sql_error *error) {
     int64_t now = coax_now();
     if (!batch->has_failed)
-        coax__sql_note_duration(batch->connection->pool, batch->calls[place].hash,
+        coax__sql_note_duration(&batch->connection->pool->durations, batch->calls[place].hash,
                                 now - batch->last_answer);
     batch->last_answer = now;
     answer(batch, place, status, error);

@@ -132,7 +132,7 @@ static co_async int open_connection(struct sql_pool *pool, coax_sql_error *error
         free(connection);
         return status;
     }
-    coax__sql_note_round_trip(pool, coax_now() - start);
+    coax__sql_note_round_trip(&pool->durations, coax_now() - start);
     make_idle(connection);
     return 0;
 }
@@ -273,7 +273,7 @@ static co_async void keep(struct sql_pool *pool) {
 
 co_async int coax__sql_start_pool(struct sql_pool *pool, coax_sql_error *error) {
     TAILQ_INIT(&pool->queue);
-    pool->round_trip = COAX_NEVER;
+    pool->durations.round_trip = COAX_NEVER;
     pool->thread = pthread_self();
     co_try co_await open_connection(pool, error);
     pool->size = pool->users = 1;

@@ -7,6 +7,7 @@
 #include "clients/common/back_off.h"
 #include "clients/sql/classify.h"
 #include "clients/sql/driver.h"
+#include "clients/sql/durations.h"
 
 #include <pthread.h>
 #include <sys/queue.h>
@@ -42,8 +43,6 @@ struct sql_request {
     size_t place; /* in the batch */
 };
 
-enum { SQL_QUICK_SLOTS = 1024 };
-
 struct sql_pool {
     const struct sql_driver *driver;
     char *url;
@@ -60,9 +59,8 @@ struct sql_pool {
     struct back_off back_off;
     coax_sql_error connect_error;
 
-    int64_t last_release;            /* when a connection last became idle */
-    int64_t round_trip;              /* the shortest seen */
-    uint32_t quick[SQL_QUICK_SLOTS]; /* hashes of the statements that were quick last time */
+    int64_t last_release; /* when a connection last became idle */
+    struct sql_durations durations;
 
     pthread_t thread;
     coax_scope *tasks;

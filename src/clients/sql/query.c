@@ -1,7 +1,6 @@
 /* Queries, whole and streamed. */
 #include "clients/sql/handle.h"
 #include "clients/sql/rows.h"
-#include "clients/sql/sharing.h"
 
 #include <errno.h>
 #include <string.h>
@@ -63,8 +62,9 @@ static co_async int query_pool(struct sql_pool *pool, struct sql_request *reques
     status =
         co_await coax__sql_execute(connection, *request->statement, request->kind, request->error);
     int64_t duration = coax_now() - start;
-    if (status == 0) coax__sql_note_round_trip(pool, duration);
-    coax__sql_note_duration(pool, request->hash, connection->is_unsettled ? COAX_NEVER : duration);
+    if (status == 0) coax__sql_note_round_trip(&pool->durations, duration);
+    coax__sql_note_duration(&pool->durations, request->hash,
+                            connection->is_unsettled ? COAX_NEVER : duration);
     return coax__sql_deliver(&connection->rows, status, request->result);
 }
 

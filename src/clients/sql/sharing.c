@@ -9,32 +9,14 @@
 
 #include "clients/sql/batch.h"
 
-#define QUICK_MARGIN (10 * COAX_MILLISECOND)
 #define STALL_MARGIN (50 * COAX_MILLISECOND)
 
 /* How many calls are looked at for each one that a batch may take. */
 enum { REACH = 4 };
 
-/* FNV-1a, but never 0, which marks an empty slot. */
-uint32_t coax__sql_hash(const char *text) {
-    uint32_t hash = 2166136261U;
-    for (; *text; text++) hash = (hash ^ (unsigned char)*text) * 16777619U;
-    return hash ? hash : 1;
-}
-
-void coax__sql_note_round_trip(struct sql_pool *pool, int64_t duration) {
-    if (duration < pool->round_trip) pool->round_trip = duration;
-}
-
-void coax__sql_note_duration(struct sql_pool *pool, uint32_t hash, int64_t duration) {
-    uint32_t *slot = &pool->quick[hash % SQL_QUICK_SLOTS];
-    if (duration <= 2 * pool->round_trip + QUICK_MARGIN) *slot = hash;
-    else if (*slot == hash) *slot = 0;
-}
-
 static bool can_share(const struct sql_pool *pool, const struct sql_request *request) {
     return request->kind == SQL_READ && !request->statement->is_large &&
-           pool->quick[request->hash % SQL_QUICK_SLOTS] == request->hash;
+           coax__sql_was_quick(&pool->durations, request->hash);
 }
 
 static void requeue_those_held_up(struct sql_batch *batch) {
@@ -53,7 +35,7 @@ static void requeue_those_held_up(struct sql_batch *batch) {
 static co_async int watch_for_stall(struct sql_batch *batch) {
     struct sql_pool *pool = batch->connection->pool;
     for (;;) {
-        int64_t patience = 2 * pool->round_trip + STALL_MARGIN;
+        int64_t patience = 2 * pool->durations.round_trip + STALL_MARGIN;
         co_try co_await coax_sleep(patience);
         int64_t stalled_at = batch->last_answer + patience;
         bool has_room = pool->idle || pool->size < pool->options.connections_max;
