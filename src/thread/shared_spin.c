@@ -18,7 +18,9 @@ enum {
     IDLE_SPIN_NS = 2000,
     BUSY_SPIN_NS = 300, /* with the looks before the first at the clock, about a wait's cost */
     LOOKS_PER_CLOCK_READING = 16,
-    BATCH_PAUSES_MAX = 32,
+    BATCH_NS_PER_ITEM = 4,
+    BATCH_ITEMS_MIN = 16,
+    BATCH_ITEMS_MAX = 128,
 };
 
 struct spin {
@@ -115,7 +117,10 @@ static int invite(coax__channel *channel, void *out) {
 
 /* A thread that follows its partner item by item takes each slot's cache line from it twice. */
 static void let_a_batch_gather(const coax__channel *channel) {
-    for (size_t i = 0; i < channel->capacity / 4 && i < BATCH_PAUSES_MAX; i++) coax__relax();
+    size_t items = channel->capacity < BATCH_ITEMS_MAX ? channel->capacity : BATCH_ITEMS_MAX;
+    if (items < BATCH_ITEMS_MIN) return;
+    for (int64_t end = coax_now() + (int64_t)items * BATCH_NS_PER_ITEM; coax_now() < end;)
+        coax__relax();
 }
 
 /* Returns as try_unlocked. */
