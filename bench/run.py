@@ -78,7 +78,7 @@ class Runner:
         samples = self.results / f"{part}.json"
         if not self.args.replay:
             samples.unlink(missing_ok=True)
-            for name in ("workload", "lock"):
+            for name in ("rounds", "workload", "lock"):
                 if value := getattr(self.args, name):
                     options = [*options, f"--{name}={value}"]
             with samples.with_suffix(".md").open("w") as details:
@@ -95,7 +95,6 @@ class Runner:
         # The two programs of a build have different rows, and so share a column.
         options = [f"--program=coax-{compiler}:{program}={build / 'bench' / program}"
                    for compiler, build in self.builds.items() for program in ("micro", "channels")]
-        options.append(f"--rounds={self.args.rounds}")
         return {label: {name.partition(":")[0]: cell["median"]
                         for name, cell in row["programs"].items()}
                 for label, row in self.measure("micro", options)["rows"].items()}
@@ -105,7 +104,7 @@ class Runner:
             print("skip net: the load generator was not built", file=sys.stderr)
             return {}
         core = max(os.sched_getaffinity(0))
-        options = [f"--cpus={core},{core}", "--seconds=0.4", f"--rounds={self.args.net_rounds}"]
+        options = [f"--cpus={core},{core}", "--seconds=0.4"]
         for compiler, build in self.builds.items():
             echo = shlex.quote(str(build / "bench" / "echo"))
             options += [f"--server=coax-{compiler}={echo}",
@@ -149,8 +148,7 @@ def parse_arguments() -> argparse.Namespace:
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
     add("--build", type=lambda text: Path(text).resolve(), default=harness.ROOT / "build")
-    add("--rounds", type=int, default=5, help="of micro (5)")
-    add("--net-rounds", type=int, default=3, help="of net (3)")
+    add("--rounds", type=int, default=5, help="of micro and net (5)")
     add("--only", type=names, default=parts, metavar="PART,...", help=", ".join(parts))
     add("--workload", metavar="NAME,...", help="rows of micro, or of net")
     add("--compilers", type=names, default=COMPILERS, metavar="NAME,...",
