@@ -260,7 +260,8 @@ class MariaDB(Service):
         self.run(self.server, *self.storage(), "--bootstrap", stdin=f"""
             FLUSH PRIVILEGES;
             CREATE DATABASE coax;
-            GRANT ALL ON *.* TO coax@'%' IDENTIFIED BY '{password}' WITH GRANT OPTION;
+            CREATE USER coax@'%' IDENTIFIED BY '{password}';
+            GRANT ALL ON *.* TO coax@'%' WITH GRANT OPTION;
             """.strip() + "\n")
 
     def command(self):

@@ -38,7 +38,7 @@ class Crashes(Sandbox):
             with self.subTest(how=how, where=where):
                 done = self.crash(how, where)
                 self.assertEqual(-WAYS[how], done.returncode, done.stderr)
-                shown = re.findall(r"(\w+) \(\S*crashes\.c:(\d+)\)", done.stderr)
+                shown = re.findall(r"(\w+) \([^()]*crashes\.c:(\d+)\)", done.stderr)
                 shown = [each for each in shown if each[0] not in ("fail", "overflow")]
                 wanted = [place(word) for word in f"{CHAINS[where]} spawn main".split()]
                 self.assertEqual(wanted, shown, done.stderr)

@@ -21,7 +21,7 @@ class Gcc(Sandbox):
 
     def check_suspended_task(self, **saved):
         live = self.gdb(SCRIPT, "break all_wait", "run", "coax tasks", "coax bt", "gcore core")
-        self.assertRegex(live, rf"waiting +small \(\S*orders\.c:{LINES['small_await']}\)")
+        self.assertRegex(live, rf"waiting +small \([^()]*orders\.c:{LINES['small_await']}\)")
         chain = (rf"Task (\d+):\n#0 +small .*\n#1 +fill .*:{LINES['fill']}\)\n"
                  rf"#2 +order .*:{LINES['await']}\)\nstarted by main .*:{LINES['spawn']}\)")
         self.assertRegex(live, chain)

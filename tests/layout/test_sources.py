@@ -28,7 +28,7 @@ class Sources(unittest.TestCase):
 
     def test_task_trees_know_waits_by_names_that_exist(self):
         table = (SRC / "debug/waits.c").read_text()
-        sources = "".join(path.read_text() for path in SRC.glob("**/*.c"))
+        sources = "".join(path.read_text() for path in SRC.glob("**/*.[ch]"))
         functions = re.findall(r'{"(\w+)", NULL,', table)
         files = re.findall(r'{NULL, "(.*?)",', table)
         self.assertTrue(functions and files)
