@@ -56,7 +56,8 @@ static bool has_come_soon(struct coax__loop *loop, int64_t deadline) {
     loop->expects_message = false;
     if (!is_expected || !coax__should_spin(&loop->spinner)) return false;
     if (loop->driver) loop->driver->wait(loop->driver, 0); /* output must not wait for the spin */
-    return loop->ready.head || coax__spin_until_set(&loop->spinner, &loop->cx.inbox, deadline);
+    if (loop->ready.head) return loop->expects_message = true; /* it has yet to wait for one */
+    return coax__spin_until_set(&loop->spinner, &loop->cx.inbox, deadline);
 }
 
 void coax__wait_for_message(struct coax__loop *loop, int64_t deadline) {

@@ -92,7 +92,5 @@ static int write_now(int descriptor, const char *bytes, size_t size, int64_t off
 co_async int coax__write_file(int descriptor, const void *bytes, size_t size, int64_t offset) {
     /* At exit nobody is kept waiting, and the pool may have no thread to spare. */
     if (coax__this_io()->is_ending) return write_now(descriptor, bytes, size, offset);
-    /* A stream writes from a background task, whose last answer has used up the expectation. */
-    coax__thread_loop->expects_message = true;
     co_offload { return write_now(descriptor, bytes, size, offset); }
 }
