@@ -205,6 +205,39 @@ static co_async void idle_client_does_not_delay_a_shutdown(void) {
     }
 }
 
+static coax_event may_answer;
+
+static co_async int answer_late(coax_stream *peer, void *config) {
+    co_try co_await coax_tls_start_server(peer, config);
+    co_await say(peer, "wait");
+    co_try co_await coax_event_wait(&may_answer);
+    CHECK_EQ(1, co_await coax_await_request(peer));
+    co_await hear(peer, "ping");
+    co_await say(peer, "ping");
+    CHECK_EQ(0, co_await coax_await_request(peer));
+    return 0;
+}
+
+static co_async void unread_request_is_answered_in_a_shutdown(void) {
+    coax_address address;
+    coax_listener *listener = listening("127.0.0.1:0", &address);
+    coax_server_options options = {.data = server, .grace_ns = COAX_NEVER};
+    co_scope {
+        co_spawn coax_serve(listener, answer_late, &options);
+        coax_stream *stream;
+        CHECK_EQ(0, co_await coax_tls_connect(&stream, address.text, client));
+        co_await say(stream, "ping");
+        CHECK_EQ(0, co_await coax_flush(stream));
+        co_await hear(stream, "wait");
+        coax_listener_close(listener);
+        co_await settle();
+        coax_event_set(&may_answer);
+        co_await hear(stream, "ping");
+        CHECK_EQ(0, co_await read_byte(stream));
+        CHECK_EQ(0, co_await coax_close(stream));
+    }
+}
+
 static int ends[2];
 
 static co_async void send_and_exit(void) {
@@ -270,6 +303,7 @@ int main(void) {
     RUN(key_update());
     RUN(tls_within_tls());
     RUN(idle_client_does_not_delay_a_shutdown());
+    RUN(unread_request_is_answered_in_a_shutdown());
     add_layers = secure;
     check_transfers(TCP);
     check_views();

@@ -4,6 +4,9 @@
 #include "io/system.h"
 #include "runtime/report.h"
 
+/* The loop asks the kernel for news before it lets a timeout of this length fire. */
+#define LAST_LOOK_NS COAX_MILLISECOND
+
 enum { BACKLOG_SIZE = 4096 }; /* Linux's default limit */
 
 struct connection {
@@ -58,12 +61,21 @@ static bool is_server_stopping(const coax_stream *peer) {
     return peer->extra && peer->extra->options.is_server_stopping;
 }
 
+/* A request may still be in the kernel or below a layer, where only a wait finds it. */
+static co_async int look_once_more(coax_stream *peer) {
+    co_timeout (LAST_LOOK_NS) {
+        while (!coax__total_size(peer->input) && co_await coax__fill(peer) == 0) continue;
+    }
+    co_try coax__unless_closed(&peer->handle, coax_cancelled());
+    return coax__total_size(peer->input) > 0;
+}
+
 co_async int coax_await_request(coax_stream *peer) {
     co_try coax__begin_read(peer);
     co_defer coax__end_read(peer);
     co_try co_await coax__checkpoint(&peer->handle);
     while (!coax__total_size(peer->input)) {
-        if (is_server_stopping(peer)) return coax__fill_now(peer);
+        if (is_server_stopping(peer)) return co_await look_once_more(peer);
         int error = coax__unless_closed(&peer->handle, co_await coax__fill(peer));
         if (error) return error == -ENODATA ? 0 : error;
     }

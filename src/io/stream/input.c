@@ -92,7 +92,7 @@ static void join_buffers(coax_stream *s) {
     coax__drop_buffer(&s->input->next);
 }
 
-bool coax__fill_now(coax_stream *s) {
+static bool fill_now(coax_stream *s) {
     if (s->input && s->input->next) {
         join_buffers(s);
         return true;
@@ -120,7 +120,7 @@ static inline co_async int coax__await_input(coax_stream *s) {
 }
 
 co_async int coax__fill(coax_stream *s) {
-    if (!s->handle.closed && coax__fill_now(s)) return 0;
+    if (!s->handle.closed && fill_now(s)) return 0;
     return co_await coax__await_input(s);
 }
 

@@ -105,9 +105,6 @@ static inline void coax__end_read(coax_stream *s) {
  * Returns 0 if it is worth looking again, -ENODATA at the end of the stream, or an error. */
 co_async int coax__fill(coax_stream *s);
 
-/* The same without waiting. Returns whether it added any. */
-bool coax__fill_now(coax_stream *s);
-
 /* Has a read that waits look again. */
 void coax__rouse_reader(coax_stream *s);
 
