@@ -159,7 +159,10 @@ TEST(measured, no_call_keeps_the_loop_busy) {
         CHECK(run < 5);
 }
 
-static co_async bool echoes_a_large_value_in_short_turns(coax_sql *db) {
+/* On a new connection, whose buffers have yet to grow. */
+static co_async bool echoes_a_large_value_in_short_turns(void) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
     enum { SIZE = 48 << 20 };
     char *value = malloc(SIZE);
     co_defer free(value);
@@ -182,9 +185,7 @@ static co_async bool echoes_a_large_value_in_short_turns(coax_sql *db) {
 
 /* MySQL's library ties a call to its thread, and by default its server takes only 16 MiB. */
 TEST(bulk, a_large_value_is_not_copied_on_the_loop) {
-    coax_sql *db = co_await open_pool(1);
-    co_defer co_await coax_sql_close(db);
-    for (int run = 1; !co_await echoes_a_large_value_in_short_turns(db); run++) CHECK(run < 5);
+    for (int run = 1; !co_await echoes_a_large_value_in_short_turns(); run++) CHECK(run < 5);
 }
 
 TEST(server, what_a_stored_function_leaves_behind_reaches_nobody) {

@@ -6,6 +6,9 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
+/* Once libpq holds 32 KiB, one call goes on reading for as long as the server keeps up. */
+enum { SHORT_READS_MAX = 16 * 1024 };
+
 int coax__pg_enter_pipeline(struct pg_connection *connection) {
     if (connection->syncs) return 0;
     connection->pipelines++;
@@ -60,7 +63,7 @@ co_async int coax__pg_read_more(struct pg_connection *connection) {
     if (ready < 0) return coax_cancelled() ? ready : -ECONNRESET;
     if (!(ready & COAX_READABLE)) return 0;
     if (connection->reads++) connection->read_size += unread_size(connection);
-    if (connection->read_size > SQL_LARGE_SIZE)
+    if (connection->read_size > SHORT_READS_MAX)
         return co_await on_pool(read_all_at_hand, connection);
     return PQconsumeInput(connection->libpq) ? 0 : -ECONNRESET;
 }
