@@ -206,7 +206,7 @@ static co_async void only_one_address_listens(const char *name, int which) {
 
 /* With its backlog full, a listener ignores whoever connects. Returns the socket that fills it. */
 static int make_silent(int bound) {
-    struct sockaddr_storage address;
+    struct sockaddr_storage address = {0};
     socklen_t size = sizeof address;
     CHECK_EQ(0, listen(bound, 0));
     CHECK_EQ(0, getsockname(bound, (struct sockaddr *)&address, &size));

@@ -119,7 +119,7 @@ static co_async void plain_thread_blocks(size_t capacity) {
     answers = coax_channel_new_shared(int, capacity);
     pthread_t thread;
     CHECK_EQ(0, pthread_create(&thread, NULL, answer_all, NULL));
-    int number;
+    int number = 1;
     for (int i = 0; i < 1000; i++) {
         CHECK_EQ(0, co_await coax_channel_send(questions, i));
         CHECK_EQ(0, co_await coax_channel_receive(answers, &number));

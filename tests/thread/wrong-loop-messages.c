@@ -102,7 +102,7 @@ static void check_aborts(const char *name, coax_task *misuse) {
 static co_async void first_user_owns_it(void) {
     coax_loops *loops = started(1);
     numbers = coax_channel_new(int, 1);
-    int number;
+    int number = 0;
     CHECK_EQ(0, coax_post(loops, 0, co_task(coax_channel_send(numbers, 7))));
     CHECK_EQ(0, co_await coax_run_on(loops, 0, co_task(coax_channel_receive(numbers, &number))));
     CHECK_EQ(7, number);
