@@ -40,8 +40,7 @@ typedef struct coax_case {
 /* Ready from a time on coax_now's clock; never with COAX_NEVER. */
 coax_case coax_on_deadline(int64_t when);
 
-/* Takes the ticker's next tick, as coax_tick does, but does not wait its turn: if other tasks share
- * the ticker, one tick may go both to this select and to them. */
+/* Takes the ticker's next tick, as coax_tick does. */
 coax_case coax_on_tick(coax_ticker *ticker);
 
 /* Waits until a case is ready, and carries out that one alone. Of several that are ready, each is

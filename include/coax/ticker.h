@@ -3,8 +3,8 @@
  *     coax_ticker ticker = {.period_ns = COAX_SECOND};
  *     for (;;) { co_try co_await coax_tick(&ticker); ... }
  *
- * Several tasks may share a ticker, as a rate limit: each tick goes to one of them. That holds only
- * if all use coax_tick, and none has the ticker in a select.
+ * Several tasks may share a ticker, as a rate limit: each tick goes to one of them, whether it
+ * waits in coax_tick or in a select.
  *
  * Threads: a ticker belongs to the first thread that waits on it, as a mutex does. */
 #ifndef COAX_TICKER_H

@@ -22,7 +22,7 @@ struct times {
     struct draw soonest;
     int64_t deadline; /* of the soonest */
     int64_t now;      /* 0 until a case needs it */
-    bool has_time, has_bad_ticker, has_null_channel;
+    bool has_time, has_ticker, has_bad_ticker, has_null_channel;
 };
 
 struct survey {
@@ -71,6 +71,18 @@ static inline void enter(struct draw *draw, uint32_t seed, int index) {
     draw->ticket = ticket >= draw->ticket ? ticket : draw->ticket;
 }
 
+static bool has_come(struct times *times, int64_t when) {
+    if (!times->now) times->now = coax_now();
+    return when <= times->now;
+}
+
+/* A tick that another task waits for is that task's. */
+static bool survey_ticker(struct times *times, coax_ticker *ticker) {
+    times->has_ticker = true;
+    times->has_bad_ticker |= coax__start_ticker(ticker) < 0;
+    return !ticker->turn.is_locked && has_come(times, ticker->next);
+}
+
 /* For a case without a channel. Returns whether it is ready. */
 static bool survey_time(struct times *times, const coax_case *which, uint32_t seed, int index) {
     if (which->kind < COAX__TIME_CASE) {
@@ -78,17 +90,15 @@ static bool survey_time(struct times *times, const coax_case *which, uint32_t se
         return false;
     }
     times->has_time = true;
-    bool is_tick = which->kind == COAX__TICK_CASE;
-    if (is_tick && coax__start_ticker(which->u.ticker) < 0) times->has_bad_ticker = true;
-    int64_t when = is_tick ? which->u.ticker->next : which->u.when;
+    if (which->kind == COAX__TICK_CASE) return survey_ticker(times, which->u.ticker);
+    int64_t when = which->u.when;
     if (when == COAX_NEVER) return false;
     if (when < times->deadline) {
         times->deadline = when;
         times->soonest.ticket = 0;
     }
     if (when == times->deadline) enter(&times->soonest, seed, index);
-    if (!times->now) times->now = coax_now();
-    return when <= times->now;
+    return has_come(times, when);
 }
 
 static inline struct survey survey_cases(const coax_case *cases, int count, struct times *times,
@@ -148,7 +158,7 @@ static co_async int coax__wait_until(coax_case *cases, size_t count, size_t firs
         coax_set_deadline(co_this_scope, deadline);
         result = co_await coax__wait_for_cases(cases, count, first, is_shared);
     } else {
-        if (result == -ETIMEDOUT) result = carry_out(cases, soonest);
+        if (result == -ETIMEDOUT) result = soonest;
     }
     return result;
 }
@@ -158,7 +168,7 @@ struct plan {
     int result, soonest;
     int64_t deadline;
     size_t count, first; /* of the cases to offer: none if there are only times */
-    bool is_shared;
+    bool is_shared, has_ticker;
 };
 
 static inline struct plan try_select(const coax_case *cases, size_t count,
@@ -180,22 +190,66 @@ static inline struct plan try_select(const coax_case *cases, size_t count,
                                  .deadline = times.deadline,
                                  .count = survey.open ? count : 0,
                                  .first = survey.open ? draw_first_in_line(cases, count) : 0,
-                                 .is_shared = survey.shared};
+                                 .is_shared = survey.shared,
+                                 .has_ticker = times.has_ticker};
         }
     }
 }
 
 /* A wait that gives -EAGAIN has not suspended. */
-co_async int coax_select_among(coax_case *cases, size_t count) {
-    if (coax__cx->scope->status) return co_await coax_checkpoint();
-    for (;;) {
-        struct plan plan = try_select(cases, count, coax__cx);
-        if (plan.result != -EAGAIN) return co_await coax__conclude(plan.result);
+static inline co_async int coax__follow_plan(coax_case *cases, size_t count, struct plan plan) {
+    while (plan.result == -EAGAIN) {
         int result =
             plan.deadline == COAX_NEVER
                 ? co_await coax__wait_for_cases(cases, plan.count, plan.first, plan.is_shared)
                 : co_await coax__wait_until(cases, plan.count, plan.first, plan.is_shared,
                                             plan.deadline, plan.soonest);
         if (result != -EAGAIN) return result;
+        plan = try_select(cases, count, coax__cx);
     }
+    return co_await coax__conclude(plan.result);
+}
+
+/* A select's wait for ticks. The first ticker to be due ends it, and stays locked for the select.
+ */
+struct vigil {
+    coax_scope *scope;
+    const coax_case *due;
+};
+
+static co_async void coax__wait_in_ticker(const coax_case *which, struct vigil *vigil) {
+    coax_mutex *turn = &which->u.ticker->turn;
+    if (co_await coax_mutex_lock(turn) < 0) return;
+    co_await coax__await_tick(which->u.ticker);
+    if (coax_cancelled()) coax_mutex_unlock(turn);
+    else vigil->due = which;
+    coax_cancel(vigil->scope);
+}
+
+/* A child stands in each ticker's line, so that the cases keep their places in the channels'. */
+static co_async int coax__follow_plan_with_tickers(coax_case *cases, size_t count,
+                                                   struct plan plan) {
+    struct vigil vigil = {0};
+    int result;
+    co_scope {
+        vigil.scope = co_this_scope;
+        for (size_t i = 0; i < count; i++)
+            if (cases[i].kind == COAX__TICK_CASE) co_spawn coax__wait_in_ticker(&cases[i], &vigil);
+        result = co_await coax__follow_plan(cases, count, plan);
+        coax_cancel(vigil.scope);
+    }
+    if (!vigil.due) return result;
+    co_defer coax_mutex_unlock(&vigil.due->u.ticker->turn);
+    if (result != -ECANCELED) return result;
+    co_try coax_cancelled();
+    co_try coax__start_ticker(vigil.due->u.ticker);
+    return carry_out(cases, (int)(vigil.due - cases));
+}
+
+co_async int coax_select_among(coax_case *cases, size_t count) {
+    if (coax__cx->scope->status) return co_await coax_checkpoint();
+    struct plan plan = try_select(cases, count, coax__cx);
+    if (plan.result != -EAGAIN) return co_await coax__conclude(plan.result);
+    if (plan.has_ticker) return co_await coax__follow_plan_with_tickers(cases, count, plan);
+    return co_await coax__follow_plan(cases, count, plan);
 }

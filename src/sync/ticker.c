@@ -8,8 +8,19 @@
 #include <limits.h>
 
 int coax__start_ticker(coax_ticker *ticker) {
+    coax__check_owner(&ticker->turn.owner, "a ticker");
     if (ticker->period_ns <= 0) return -EINVAL;
     if (!ticker->next) ticker->next = coax__later_by(coax_now(), ticker->period_ns);
+    return 0;
+}
+
+/* The loop is for a program that changes the ticker during the sleep. */
+co_async int coax__await_tick(coax_ticker *ticker) {
+    co_try coax__start_ticker(ticker);
+    do {
+        co_try co_await coax_sleep_until(ticker->next);
+        co_try coax__start_ticker(ticker);
+    } while (coax_now() < ticker->next);
     return 0;
 }
 
@@ -21,16 +32,10 @@ int coax__take_ticks(coax_ticker *ticker, int64_t now) {
     return late / period < INT_MAX ? (int)(late / period) + 1 : INT_MAX;
 }
 
-/* The loop is for a program that moves ticker->next during the sleep. */
 co_async int coax_tick(coax_ticker *ticker) {
     coax__check_owner(&ticker->turn.owner, "a ticker");
     co_try co_await coax_mutex_lock(&ticker->turn);
     co_defer coax_mutex_unlock(&ticker->turn);
-    int ticks = 0;
-    while (!ticks) {
-        co_try coax__start_ticker(ticker);
-        co_try co_await coax_sleep_until(ticker->next);
-        ticks = coax__take_ticks(ticker, coax_now());
-    }
-    return ticks;
+    co_try co_await coax__await_tick(ticker);
+    return coax__take_ticks(ticker, coax_now());
 }

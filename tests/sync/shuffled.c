@@ -94,10 +94,61 @@ static co_async int timers_are_punctual(void *unused) {
     return 0;
 }
 
+struct clock_shop {
+    coax_ticker tickers[2];
+    int64_t last_taken[2]; /* the ticker's `next` after it */
+    coax_channel(int) orders;
+    int ticks, sent, received;
+};
+
+static void note_tick(struct clock_shop *shop, int which) {
+    CHECK(shop->tickers[which].next > shop->last_taken[which]);
+    shop->last_taken[which] = shop->tickers[which].next;
+    shop->ticks++;
+}
+
+/* Each tick is noted at once, and the next is hours away. */
+static co_async void take_ticks_and_orders(struct clock_shop *shop) {
+    for (int round = 0, item = 0; round < ITEMS; round++) {
+        int chosen;
+        co_timeout (HOUR + some_hours()) {
+            if (coax_test_random(4))
+                chosen = co_await coax_select(coax_on_tick(&shop->tickers[0]),
+                                              coax_on_tick(&shop->tickers[1]),
+                                              coax_on_receive(shop->orders, &item),
+                                              coax_on_deadline(coax_now() + some_hours()));
+            else chosen = co_await coax_tick(&shop->tickers[0]) > 0 ? 0 : -ETIMEDOUT;
+        }
+        CHECK(chosen >= 0 || chosen == -ETIMEDOUT);
+        if (chosen == 0 || chosen == 1) note_tick(shop, chosen);
+        shop->received += chosen == 2;
+    }
+}
+
+static co_async int each_tick_is_taken_once(void *ticks) {
+    struct clock_shop shop = {.tickers = {{.period_ns = HOUR}, {.period_ns = 2 * HOUR}},
+                              .orders = coax_channel_new(int, 0)};
+    co_defer coax_channel_free(shop.orders);
+    co_scope {
+        for (int i = 0; i < CONSUMERS; i++) co_spawn take_ticks_and_orders(&shop);
+        for (int item = 0; item < ITEMS; item++) {
+            co_await coax_sleep(some_hours());
+            co_timeout (HOUR) { shop.sent += !co_await coax_channel_send(shop.orders, item); }
+        }
+    }
+    CHECK_EQ(shop.sent, shop.received);
+    CHECK(!shop.tickers[0].turn.is_locked && !shop.tickers[1].turn.is_locked);
+    *(int *)ticks += shop.ticks;
+    return 0;
+}
+
 co_async int main(void) {
     setenv("COAX_SEED", "1", false);
     int delivered = 0;
     CHECK_EQ(0, co_await coax_explore(RUNS, each_sent_item_arrives_once, &delivered));
     CHECK(delivered > RUNS && delivered < RUNS * PRODUCERS * ITEMS);
     CHECK_EQ(0, co_await coax_explore(RUNS, timers_are_punctual, NULL));
+    int ticks = 0;
+    CHECK_EQ(0, co_await coax_explore(RUNS, each_tick_is_taken_once, &ticks));
+    CHECK(ticks > RUNS);
 }

@@ -62,8 +62,11 @@ static co_async void keeps_its_beat_in_a_select(void) {
 }
 
 static co_async void take_in_turn(coax_ticker *ticker, int place, int sharers, int *served) {
+    coax_channel(int) idle = coax_channel_new(int, 0);
+    co_defer coax_channel_free(idle);
     for (int round = 0; round < 3; round++) {
-        CHECK(co_await coax_tick(ticker) >= 1);
+        if (place == round) CHECK(co_await coax_tick(ticker) >= 1);
+        else CHECK_EQ(1, co_await coax_select(coax_on_close(idle), coax_on_tick(ticker)));
         CHECK_EQ(round * sharers + place, (*served)++);
     }
 }
@@ -76,6 +79,21 @@ static co_async void is_shared_fairly(void) {
     co_scope
         for (int i = 0; i < SHARERS; i++) co_spawn take_in_turn(&ticker, i, SHARERS, &served);
     CHECK(coax_now() >= start + served * COAX_MILLISECOND);
+}
+
+static co_async void set_period(coax_ticker *ticker, int64_t period_ns) {
+    co_await coax_reschedule();
+    ticker->period_ns = period_ns;
+}
+
+static co_async void loses_its_period_during_a_wait(bool in_select) {
+    coax_ticker ticker = {.period_ns = 50 * COAX_MILLISECOND};
+    co_scope {
+        co_spawn set_period(&ticker, 0);
+        CHECK_EQ(-EINVAL, in_select ? co_await coax_select(coax_on_tick(&ticker))
+                                    : co_await coax_tick(&ticker));
+    }
+    CHECK(!ticker.turn.is_locked);
 }
 
 static co_async void handles_extremes(void) {
@@ -94,6 +112,8 @@ co_async int main(void) {
     co_await catches_up_in_one_call();
     co_await keeps_its_beat_in_a_select();
     co_await is_shared_fairly();
+    co_await loses_its_period_during_a_wait(false);
+    co_await loses_its_period_during_a_wait(true);
     co_await handles_extremes();
     return 0;
 }
