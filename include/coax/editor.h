@@ -27,10 +27,18 @@ void *coax__any_pointer(void);
 #else
 #define COAX__NULL_TYPE char
 #endif
-#define COAX__ONLY_ZERO(number)                                                                    \
-    __builtin_choose_expr(!_Generic((number), int : (number), default : 0), (int *)0, (void)0)
-#define COAX__TAKES_INT_POINTER(pointer)                                                           \
-    coax__takes_int_pointer(__extension__ _Generic((pointer), int * : (pointer), void * : (pointer), int : COAX__ONLY_ZERO(pointer), COAX__NULL_TYPE : (pointer)))
+#define COAX__INT_OR_ONE(x) _Generic((x), int : (x), default : 1)
+#define COAX__IS_ZERO(x)                                                                           \
+    _Generic(1 ? (void *)(intptr_t)COAX__INT_OR_ONE(x) : (int *)1, int * : 1, default : 0)
+#define COAX__IS_INT_POINTER(x)                                                                    \
+    _Generic((x), int * : 1, void * : 1, COAX__NULL_TYPE : 1, default : COAX__IS_ZERO(x))
+#define COAX__TAKES_INT_POINTER(pointer, what)                                                     \
+    ((void)__extension__ sizeof(struct {                                                           \
+         _Static_assert(COAX__IS_INT_POINTER(pointer),                                             \
+                        what " must be the address of an int, or NULL");                           \
+         char unused;                                                                              \
+     }),                                                                                           \
+     coax__takes_int_pointer(pointer))
 
 #define COAX__PRAGMA(text) _Pragma(#text)
 #define COAX__IGNORE(warning) COAX__PRAGMA(GCC diagnostic ignored warning)
@@ -59,7 +67,7 @@ void *coax__any_pointer(void);
 #endif
 #define co_timeout(ns) if ((coax__takes_ns((ns)*1), 1))
 #define co_race(winner)                                                                            \
-    if ((COAX__TAKES_INT_POINTER(winner), 0)) {                                                    \
+    if ((COAX__TAKES_INT_POINTER(winner, "the argument of co_race"), 0)) {                         \
     } else
 #define co_task(...) ((void)(__VA_ARGS__), coax__any_task())
 
@@ -88,6 +96,7 @@ COAX__IGNORE("-Wreturn-local-addr")
 #define co_begin(...) ((void)(__VA_ARGS__), (__typeof__(__VA_ARGS__)(*)[])coax__any_pointer())
 #define co_for(...) COAX__FOR(__VA_ARGS__, (int *)0, 0)
 #define COAX__FOR(variable, call, status, ...)                                                     \
-    for (variable = (COAX__TAKES_INT_POINTER(status), call); coax__opaque();)
+    for (variable = (COAX__TAKES_INT_POINTER(status, "the status of a co_for"), call);             \
+         coax__opaque();)
 
 #endif

@@ -44,11 +44,6 @@ class UnderGcc(Sandbox):
                      "return *&co_await get(1);",
                      "co_defer plain(1); return \"text\";",
                      "co_defer plain(1); return;",
-                     "long status; co_for (int n, numbers(1), &status) plain(n); return 0;",
-                     "size_t winner; co_race (&winner) { co_spawn rest(); } return 0;",
-                     "int winner = 0; co_race (winner) { co_spawn rest(); } return 0;",
-                     "co_race (1) { co_spawn rest(); } return 0;",
-                     "int status = 0; co_for (int n, numbers(1), status) plain(n); return 0;",
                      "co_timeout (\"soon\") { co_await rest(); } return 0;",
                      "co_defer { int unused; } return 0;",
                      "size_t size = 1; return co_try (size - 1);",
@@ -58,6 +53,18 @@ class UnderGcc(Sandbox):
                 messages = self.refused("-Wall", "-Werror", "-c", "a.c")
                 self.assertRegex(messages, r"a\.c:2:\d+: (error|note)")
                 self.assertNotIn("__declared", messages)
+
+    def test_a_status_or_winner_must_point_to_an_int(self):
+        shutil.copy(HERE / "prelude.h", self.folder)
+        for body in ["long status; co_for (int n, numbers(1), &status) plain(n); return 0;",
+                     "size_t winner; co_race (&winner) { co_spawn rest(); } return 0;",
+                     "int winner = 0; co_race (winner) { co_spawn rest(); } return 0;",
+                     "co_race (1) { co_spawn rest(); } return 0;",
+                     "int status = 0; co_for (int n, numbers(1), status) plain(n); return 0;"]:
+            with self.subTest(body):
+                self.write("a.c", f'#include "prelude.h"\nco_async int f(void) {{ {body} }}\n')
+                self.assertRegex(self.refused("-c", "a.c"),
+                                 r"a\.c:2:\d+: error: .*must be the address of an int, or NULL")
 
     def test_zero_is_a_null_pointer(self):
         shutil.copy(HERE / "prelude.h", self.folder)
