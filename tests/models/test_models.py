@@ -39,3 +39,6 @@ class Models(unittest.TestCase):
 
     def test_blocking_pool(self):
         self.check("blocking.pml")
+
+    def test_rendezvous(self):
+        self.check("rendezvous.pml")
