@@ -10,57 +10,69 @@
 #include <stdio.h>
 #include <string.h>
 
+struct talk {
+    coax_stream *peer;
+    bool peer_has_finished;
+    const char *culprit; /* what an error is about */
+};
+
 static int fail(const char *subject, int error) {
     fprintf(stderr, "tls-cat: %s: %s\n", subject, coax_strerror(error));
     return 1;
 }
 
-static co_async int next_input(coax_stream *input, coax_view *out, const bool *peer_has_finished) {
+static int blame(struct talk *talk, const char *culprit, int result) {
+    if (result < 0 && !coax_cancelled()) talk->culprit = culprit;
+    return result;
+}
+
+static co_async int next_input(struct talk *talk, coax_stream *input, coax_view *out) {
     int result;
     do {
         co_timeout (COAX_SECOND / 2) { result = co_await coax_read_some(input, out); }
         if (result != -ETIMEDOUT) return result;
-    } while (!*peer_has_finished);
+    } while (!talk->peer_has_finished);
     return 0;
 }
 
-static co_async int send_input(coax_stream *peer, const bool *peer_has_finished) {
+static co_async int send_input(struct talk *talk) {
     coax_stream *input;
-    co_try coax_adopt(&input, 0);
+    co_try blame(talk, "standard input", coax_adopt(&input, 0));
     co_defer co_await coax_close(input);
     coax_view bytes;
-    while (co_try co_await next_input(input, &bytes, peer_has_finished)) {
+    while (co_try blame(talk, "standard input", co_await next_input(talk, input, &bytes))) {
         /* What the peer said last may explain this error, which coax_close gives again. */
-        if (co_await coax_write(peer, bytes.data, bytes.size) < 0) return 0;
+        if (co_await coax_write(talk->peer, bytes.data, bytes.size) < 0) return 0;
     }
-    if (!*peer_has_finished) co_await coax_shutdown(peer);
+    if (!talk->peer_has_finished) co_await coax_shutdown(talk->peer);
     return 0;
 }
 
-static co_async int print_output(coax_stream *peer, bool *peer_has_finished) {
+static co_async int print_output(struct talk *talk) {
     coax_stream *output;
-    co_try coax_adopt(&output, 1);
-    int64_t copied = co_await coax_copy(output, peer);
-    *peer_has_finished = true;
-    int closed = co_await coax_close(output);
-    return copied < 0 ? (int)copied : closed;
+    co_try blame(talk, "standard output", coax_adopt(&output, 1));
+    int64_t copied = co_await coax_copy(output, talk->peer);
+    talk->peer_has_finished = true;
+    /* If it was the output that failed the copy, this says so again. */
+    co_try blame(talk, "standard output", co_await coax_close(output));
+    return copied < 0 ? (int)copied : 0;
 }
 
-static co_async int copy_both_ways(coax_stream *peer) {
-    bool peer_has_finished = false;
+static co_async int copy_both_ways(struct talk *talk) {
     co_scope {
-        co_try co_spawn send_input(peer, &peer_has_finished);
-        co_try co_spawn print_output(peer, &peer_has_finished);
+        co_try co_spawn send_input(talk);
+        co_try co_spawn print_output(talk);
     }
     return 0;
 }
 
-static co_async int talk(const char *address, coax_tls_config *config) {
-    coax_stream *peer;
-    co_try co_await coax_tls_connect(&peer, address, config);
-    int error = co_await copy_both_ways(peer);
-    int closed = co_await coax_close(peer);
-    return error ? error : closed;
+static co_async int talk_to(const char *address, coax_tls_config *config) {
+    struct talk talk = {.culprit = address};
+    int error = co_await coax_tls_connect(&talk.peer, address, config);
+    if (error) return fail(error == -EINVAL ? "expected HOST:PORT" : address, error);
+    error = co_await copy_both_ways(&talk);
+    int closed = co_await coax_close(talk.peer);
+    return error || closed ? fail(talk.culprit, error ? error : closed) : 0;
 }
 
 co_async int main(int argc, char **argv) {
@@ -69,7 +81,6 @@ co_async int main(int argc, char **argv) {
         fputs("usage: tls-cat [--ca FILE] HOST:PORT\n", stderr);
         return 1;
     }
-    const char *address = argv[argc - 1];
     coax_tls_config *config = NULL;
     co_defer coax_tls_config_free(config);
     if (has_ca) {
@@ -77,6 +88,5 @@ co_async int main(int argc, char **argv) {
             co_await coax_tls_client_config(&config, &(coax_tls_options){.ca_file = argv[2]});
         if (error) return fail(argv[2], error);
     }
-    int error = co_await talk(address, config);
-    return error ? fail(address, error) : 0;
+    return co_await talk_to(argv[argc - 1], config);
 }

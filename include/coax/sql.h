@@ -166,6 +166,7 @@ co_async int coax_sql_query_values(coax_sql *db, coax_sql_result *result, const 
  *
  *     co_try co_for (coax_sql_row row, coax_sql_rows(db, &error, "SELECT ... $1", id)) ...
  *
+ * A statement that writes runs to its end before the first row, and so is held in memory.
  * Until it ends, other calls on the same session or transaction fail with -EBUSY.
  * Ownership: a row is valid until the next is asked for. */
 #define coax_sql_rows(db, error, ...) coax_sql_rows_values(db, error, COAX__SQL(__VA_ARGS__))

@@ -23,7 +23,8 @@ typedef struct coax_view {
  * returns once the kernel has it; coax/file.h has the rest.
  * Returns:   0; -EPROTOTYPE for another kind of socket; or the system's error.
  * Ownership: on success the descriptor is the stream's, and non-blocking. But 0, 1 and 2 remain the
- *            program's: the stream gets its own copy, and stdio goes on working. */
+ *            program's: the stream gets its own copy, and stdio goes on working. One of those that
+ *            was closed when the loop started is never reused, and gives -EBADF on use. */
 int coax_adopt(coax_stream **out, int descriptor);
 
 /* Reads what has arrived, waiting if nothing has.

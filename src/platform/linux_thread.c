@@ -3,6 +3,7 @@
 
 #include <coax/clock.h>
 
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
@@ -84,8 +85,16 @@ int coax__start_thread(void *(*run)(void *data), void *data, const char *name) {
     return 0;
 }
 
+/* This is coax's first descriptor. If the program was started with a standard one closed, what is
+ * meant for that would go to the doorbell or to some peer's socket. So it is filled, the wrong way
+ * round, for its use still to fail. */
 int coax__doorbell_open(struct coax__doorbell *doorbell) {
-    doorbell->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    for (;;) {
+        int descriptor = doorbell->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+        if (descriptor < 0 || descriptor > STDERR_FILENO) break;
+        close(descriptor);
+        if (open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0) return -errno;
+    }
     return doorbell->descriptor < 0 ? -errno : 0;
 }
 

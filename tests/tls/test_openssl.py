@@ -114,6 +114,16 @@ class Client(unittest.TestCase):
                 self.check_failure(cause, tls_cat("--ca", "ca.crt", address))
         self.check_failure("absent: No such file", tls_cat("--ca", "absent", "127.0.0.1:1"))
         self.check_failure("usage", tls_cat())
+        self.check_failure("expected HOST:PORT", tls_cat("localhost"))
+
+    def test_blames_its_own_input_and_output(self):
+        for redirection, cause in [("<&-", "standard input: Bad file descriptor"),
+                                   (">&-", "standard output: Bad file descriptor"),
+                                   (">/dev/full", "standard output: No space left")]:
+            with self.subTest(redirection), s_server("-rev") as address:
+                command = ["sh", "-c", f'"$0" --ca ca.crt {address} {redirection}', TLS_CAT]
+                self.check_failure(cause, subprocess.run(command, input=b"hello\n",
+                                                         capture_output=True, timeout=30))
 
     def test_truncation_fails_after_the_output(self):
         def reply_and_drop(peer):
