@@ -69,7 +69,7 @@ co_async int main(int argc, char **argv) {
         fputs("usage: sql URL QUERY [VALUE...]\n", stderr);
         return 1;
     }
-    signal(SIGPIPE, SIG_IGN); /* or a closed pipe would take a write back */
+    signal(SIGPIPE, SIG_IGN); /* so that a read is stopped, and the cause is told */
     coax_sql_error error = {0};
     int status = co_await run(argv[1], argv[2], argv + 3, argc - 3, &error);
     if (status == 0) return 0;

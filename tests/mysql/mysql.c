@@ -108,6 +108,18 @@ static co_async void reply_sizes(void) {
 }
 
 /* The server's own defaults are all the wrong way round. */
+static co_async void too_large_a_value(void) {
+    coax_sql *db = co_await open_pool(url, 1);
+    size_t size = 3 * (size_t) co_await number(db, "SELECT @@max_allowed_packet");
+    char *bytes = calloc(1, size);
+    coax_sql_result result;
+    CHECK_EQ(-ECONNRESET,
+             co_await coax_sql_query(db, &result, "SELECT $1", coax_sql_bytes(bytes, size)));
+    CHECK(strstr(result.error.message, "max_allowed_packet"));
+    free(bytes);
+    co_await coax_sql_close(db);
+}
+
 static co_async void safe_settings(void) {
     coax_sql *db = co_await open_pool(url, 1);
     EXEC(db, "CREATE OR REPLACE TABLE t (a VARCHAR(2))");
@@ -231,6 +243,7 @@ int main(int argc, char **argv) {
     RUN(statements_are_cached_within_a_bound());
     RUN(types_in_both_protocols());
     RUN(reply_sizes());
+    RUN(too_large_a_value());
     RUN(safe_settings());
     RUN(procedures_and_late_errors());
     RUN(cancelling_stops_the_server());

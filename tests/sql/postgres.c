@@ -431,3 +431,49 @@ TEST(postgres, notifications_arrive_in_order_and_end_with_the_session) {
     RUN(sender, "SELECT pg_terminate_backend($1)", process);
     CHECK_EQ(-ECONNRESET, co_await receive(session, "other", 0, 0));
 }
+
+static co_async void look_among(coax_sql *db, size_t count) {
+    char *sql = malloc(count * sizeof ", $65535" + 100);
+    co_defer free(sql);
+    coax_sql_value *values = malloc(count * sizeof *values);
+    co_defer free(values);
+    CHECK(sql && values);
+    char *end = stpcpy(sql, "SELECT count(*) WHERE 7000 IN (0");
+    for (size_t i = 0; i < count; i++) {
+        end += sprintf(end, ", $%zu", i + 1);
+        values[i] = coax_sql_value_of(i + 1);
+    }
+    stpcpy(end, ")");
+    CHECK_EQ(1, co_await number_from(__FILE__, __LINE__, db, sql, values, count));
+}
+
+TEST(postgres, a_pool_takes_as_many_values_as_the_protocol) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    co_await look_among(db, 7000);
+    co_await look_among(db, 7499);
+    co_await look_among(db, 65535);
+}
+
+TEST(postgres, a_session_outlives_a_request_that_stopped_nothing) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    coax_sql *session = co_await acquire(db);
+    int64_t process = RUN(session, "SELECT pg_backend_pid()");
+    RUN(session, "CREATE FUNCTION pg_temp.stubborn() RETURNS void LANGUAGE plpgsql AS $$ BEGIN "
+                 "PERFORM pg_sleep(1000); EXCEPTION WHEN query_canceled THEN END $$");
+    co_scope {
+        co_spawn coax_sql_query(session, NULL, "SELECT pg_temp.stubborn()");
+        coax_sql *observer = co_await open_pool(1);
+        while (!RUN(observer,
+                    "SELECT count(*) FROM pg_stat_activity WHERE pid = $1 AND "
+                    "wait_event = 'PgSleep'",
+                    process))
+            co_await coax_sleep(COAX_MILLISECOND);
+        co_await coax_sql_close(observer);
+        coax_cancel(co_this_scope);
+    }
+    CHECK_EQ(process, RUN(session, "SELECT pg_backend_pid()"));
+    co_await coax_sql_close(session);
+    CHECK(RUN(db, "SELECT pg_backend_pid()") != process);
+}

@@ -56,17 +56,47 @@ TEST(all, a_stream_left_early_keeps_its_transaction) {
     CHECK_EQ(31, RUN(db, "SELECT count(*) FROM t"));
 }
 
-TEST(all, a_write_whose_rows_are_left_early_still_commits) {
-    coax_sql *db = co_await open_pool(0);
-    co_defer co_await coax_sql_close(db);
-    co_await make_table(db);
-    char sql[300];
-    snprintf(sql, sizeof sql, "INSERT INTO t (id) %s LIMIT 30000 RETURNING id, '%0100d'",
+static co_async void insert_and_leave(coax_sql *db, const char *before, const char *after) {
+    char sql[400];
+    snprintf(sql, sizeof sql, "%sINSERT INTO t (id) %s LIMIT 30000 RETURNING id, '%0100d (old)'%s",
+             before,
              pick("WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c) SELECT n FROM c",
                   million_query(), million_query()),
-             0);
-    co_await take_three(db, sql);
+             0, after);
+    coax_sql *other = co_await open_pool(1);
+    co_defer co_await coax_sql_close(other);
+    co_await make_table(other);
+    int status;
+    co_for (coax_sql_row row, coax_sql_rows(db, NULL, sql), &status) {
+        CHECK_EQ(1, coax_sql_int(row, 0));
+        CHECK_EQ(30000, RUN(other, "SELECT count(*) FROM t"));
+        break;
+    }
+    CHECK_EQ(0, status);
     CHECK_EQ(30000, RUN(db, "SELECT count(*) FROM t"));
+}
+
+TEST(all, a_write_is_committed_before_its_first_row) {
+    coax_sql *db = co_await open_pool(0);
+    co_defer co_await coax_sql_close(db);
+    co_await insert_and_leave(db, "/* select */ ", "");
+    coax_sql *session = co_await acquire(db);
+    co_defer co_await coax_sql_close(session);
+    co_await insert_and_leave(session, pick("WITH unused AS (SELECT 1) ", "WITH added AS (", ""),
+                              pick("", ") SELECT * FROM added", ""));
+}
+
+TEST(all, a_read_that_quotes_a_write_is_still_streamed) {
+    coax_sql *db = co_await open_pool(1);
+    co_defer co_await coax_sql_close(db);
+    co_await take_three(
+        db, pick("WITH RECURSIVE c(n, [delete]) AS (SELECT 1, 'it''s an update' UNION ALL "
+                 "SELECT n + 1, 0 FROM c) SELECT n FROM c -- no insert",
+                 "WITH w(\"delete\") AS (SELECT E'it''s \\' update', $a$ $$ insert $a$) /* /* */ "
+                 "merge */ SELECT generate_series(1, 1000000000000) FROM w",
+                 "WITH w(`delete`) AS (SELECT 'it\\'s an update') SELECT seq FROM "
+                 "seq_1_to_1000000000000 # no insert"));
+    co_await check_clean(db);
 }
 
 TEST(all, a_stream_has_its_connection_to_itself) {

@@ -201,6 +201,7 @@ TEST(all, only_a_connection_of_ones_own_tells_the_last_key) {
         pick("SELECT last_insert_rowid()", "SELECT lastval()", "SELECT LAST_INSERT_ID()");
     RUN(db, "INSERT INTO t (n) VALUES (0)");
     CHECK_EQ(-EINVAL, co_await coax_sql_query(db, NULL, ask));
+    CHECK_EQ(1, RUN(db, "SELECT 1 WHERE 'lastval()' <> '' -- was last_insert_id()"));
     coax_sql *transaction = co_await begin(db);
     co_defer co_await coax_sql_close(transaction);
     RUN(transaction, "INSERT INTO t (n) VALUES (0)");

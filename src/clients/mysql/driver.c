@@ -131,9 +131,7 @@ static co_async int kill_until_drained(struct connection *self) {
 static co_async int settle(void *connection, bool keep_transaction) {
     (void)keep_transaction;
     struct connection *self = connection;
-    /* A caller who has seen the rows that a write returns takes it for done. */
-    bool must_complete = self->changes_rows && self->call == CALL_FETCH;
-    if (co_try co_await drain_for(self, must_complete ? COAX_NEVER : FIRST_GRACE)) return 0;
+    if (co_try co_await drain_for(self, FIRST_GRACE)) return 0;
     return co_await kill_until_drained(self);
 }
 

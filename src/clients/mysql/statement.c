@@ -4,6 +4,7 @@
 
 #include "clients/sql/placeholders.h"
 
+#include <errmsg.h>
 #include <math.h>
 #include <mysqld_error.h>
 #include <stdlib.h>
@@ -33,6 +34,13 @@ static int explain(int result, const struct connection *self, const struct place
     if (result != -COAX_ESQL || !found->has_more || mysql_errno(self->handle) != ER_PARSE_ERROR)
         return result;
     return coax__sql_fail(error, -EINVAL, "42601", "a query takes exactly one statement: %s",
+                          mysql_error(self->handle));
+}
+
+/* A server that hangs up on a statement which is still being sent does not get to say why. */
+static int suspect_size(int result, const struct connection *self, coax_sql_error *error) {
+    if (result != -ECONNRESET || !IS_MYSQL_ERROR(mysql_errno(self->handle))) return result;
+    return coax__sql_fail(error, result, "08006", "%s; the values may pass its max_allowed_packet",
                           mysql_error(self->handle));
 }
 
@@ -138,7 +146,8 @@ co_async int coax__mysql_execute(void *connection, const struct sql_statement *s
     co_try coax__sql_check_count(&cached->placeholders, statement->count, error);
     co_try bind_values(cached, statement, error);
     start_execution(self, cached->prepared, &cached->placeholders);
-    return co_await coax__mysql_read(self, rows, error);
+    int result = co_await coax__mysql_read(self, rows, error);
+    return statement->is_large ? suspect_size(result, self, error) : result;
 }
 
 void coax__mysql_free_statements(struct connection *self) {

@@ -16,6 +16,9 @@
 /* Preparing a statement again pays once a pipeline has had to parse it this often. */
 enum { NAME_SIZE = 32, PARSES_MAX = 3 };
 
+/* libpq takes a description of more than 7,498 values for a broken connection. */
+enum { DESCRIBED_VALUES_MAX = 7000 };
+
 struct prepared {
     uint64_t id;
     char name[NAME_SIZE];
@@ -101,6 +104,7 @@ static int remember(struct pg_connection *connection, const char *text, bool has
 
 int coax__pg_prepare(struct pg_connection *connection, const struct sql_statement *statement,
                      const struct pg_values *values, struct pg_call *call, const char **name) {
+    if (values->count > DESCRIBED_VALUES_MAX) return 0;
     struct prepared *prepared = coax__sql_cache_find(&connection->prepared, statement->text);
     /* The calls of one pipeline all began before it was sent, so its types are not old to them. */
     bool is_old = prepared && prepared->pipeline != connection->pipelines;

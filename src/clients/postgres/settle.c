@@ -1,6 +1,8 @@
 /* Getting rid of an unfinished statement. A cancel request names only the server process, and hits
- * whatever that runs when it arrives. So a connection for which one was sent is kept only if that
- * one request is known to be spent: delivered, and answered by the statement's cancellation. */
+ * whatever that runs when it arrives. So a connection for which one was sent gets another user only
+ * if that one request is known to be spent: delivered, and answered by the statement's
+ * cancellation. A session keeps it in any case: the server drops a request that finds it idle, so
+ * only a proxy can make one late. */
 #include "clients/postgres/connection.h"
 
 #include <errno.h>
@@ -78,5 +80,5 @@ co_async int coax__pg_settle(void *state, bool keep_transaction) {
         co_try co_await coax_await(start_cancel, stop_waiting, connection->libpq);
         co_try co_await drain_for(connection, REPEAT_AFTER, &ending);
     }
-    return requests == 0 || (requests == 1 && ending.was_cancelled) ? 0 : -ECONNRESET;
+    return requests == 0 || (requests == 1 && ending.was_cancelled) ? 0 : SQL_STOP_MAY_LINGER;
 }

@@ -1,6 +1,7 @@
 #include "clients/sql/classify.h"
 
 #include "clients/sql/functions.h"
+#include "clients/sql/tokens.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -70,39 +71,21 @@ static struct word word_after(struct word word) {
     return word_at(text);
 }
 
-static bool starts(const char *text, const char pair[2]) {
-    return text[0] == pair[0] && text[1] == pair[1];
+static enum sql_syntax syntax_of(coax_sql_dialect dialect) {
+    if (dialect == COAX_SQL_MYSQL) return SQL_AS_MYSQL;
+    return dialect == COAX_SQL_POSTGRES ? SQL_AS_POSTGRES : SQL_AS_SQLITE;
 }
 
-static const char *skip_block_comment(const char *text, bool nests) {
-    for (size_t depth = 0; *text;) {
-        if (starts(text, "/*") && (nests || !depth)) {
-            depth++;
-            text += 2;
-        } else if (starts(text, "*/")) {
-            text += 2;
-            if (!--depth) break;
-        } else {
-            text++;
-        }
-    }
+static const char *skip_to_first_word(const char *text, enum sql_syntax syntax) {
+    while (*(text += coax__sql_size_of_blank(text, syntax)) == '(' || *text == ';') text++;
     return text;
 }
 
-static const char *skip_to_first_word(const char *text, coax_sql_dialect dialect) {
-    bool is_mysql = dialect == COAX_SQL_MYSQL;
-    for (;;) {
-        text += strspn(text, " \t\r\n\f\v(;");
-        if (starts(text, "--") || (is_mysql && *text == '#')) {
-            text += strcspn(text, dialect == COAX_SQL_POSTGRES ? "\r\n" : "\n");
-        } else if (starts(text, "/*")) {
-            /* MySQL runs what such a comment holds. */
-            if (is_mysql && (text[2] == '!' || starts(text + 2, "M!"))) return text;
-            text = skip_block_comment(text, dialect == COAX_SQL_POSTGRES);
-        } else {
-            return text;
-        }
-    }
+/* Unlike word_after, it passes over comments and does not look inside quotes. Empty at the end. */
+static struct word token_after(struct word token, enum sql_syntax syntax) {
+    const char *text = token.start + token.size;
+    text += coax__sql_size_of_blank(text, syntax);
+    return (struct word){text, *text ? coax__sql_size_of_token(text, syntax) : 0};
 }
 
 static bool sets_for_transaction(struct word first) {
@@ -116,6 +99,12 @@ static bool calls_for_last_key(struct word word) {
     return word.start[word.size] == '(' &&
            (matches(word, WORD("lastval")) || matches(word, WORD("currval")) ||
             matches(word, WORD("last_insert_id")) || matches(word, WORD("last_insert_rowid")));
+}
+
+static bool asks_for_last_key(struct word token, enum sql_syntax syntax) {
+    while ((token = token_after(token, syntax)).size)
+        if (calls_for_last_key(token)) return true;
+    return false;
 }
 
 static enum sql_kind scan_later_words(struct word word, enum sql_kind kind) {
@@ -145,7 +134,7 @@ static enum sql_kind kind_of_parenthesis(const char *text, const char *parenthes
     struct word name = name_before(text, parenthesis);
     /* A comment may hide the name. */
     if (!name.size)
-        return name.start - text >= 2 && starts(name.start - 2, "*/") ? SQL_OTHER : SQL_READ;
+        return name.start - text >= 2 && !memcmp(name.start - 2, "*/", 2) ? SQL_OTHER : SQL_READ;
     struct word before = name_before(text, name.start);
     bool names_table = matches(before, WORD("into")) || matches(before, WORD("as")) ||
                        matches(before, WORD("with")) || matches(before, WORD("recursive"));
@@ -165,7 +154,8 @@ static enum sql_kind scan_calls(const char *text, enum sql_kind kind) {
 }
 
 enum sql_kind coax__sql_classify(const char *text, coax_sql_dialect dialect) {
-    text = skip_to_first_word(text, dialect);
+    enum sql_syntax syntax = syntax_of(dialect);
+    text = skip_to_first_word(text, syntax);
     if (!*text) return SQL_EMPTY;
     struct word first = word_at(text);
     enum sql_kind kind = look_up(first, first_words);
@@ -174,5 +164,21 @@ enum sql_kind coax__sql_classify(const char *text, coax_sql_dialect dialect) {
     if (kind > SQL_WRITE) return kind;
     if (dialect == COAX_SQL_MYSQL && strchr(text, '@')) return SQL_OTHER; /* a user variable */
     kind = scan_later_words(first, kind);
+    /* That one is refused, so it has to be certain. */
+    if (kind == SQL_RECALL && !asks_for_last_key(first, syntax)) kind = SQL_OTHER;
     return dialect == COAX_SQL_SQLITE ? kind : scan_calls(text, kind); /* it stores no functions */
+}
+
+bool coax__sql_may_be_left(const char *text, coax_sql_dialect dialect) {
+    enum sql_syntax syntax = syntax_of(dialect);
+    struct word token = word_at(skip_to_first_word(text, syntax));
+    if (look_up(token, first_words) != SQL_READ && !matches(token, WORD("fetch"))) return false;
+    /* Only a WITH can lead to a write. FOR UPDATE, FOR KEY SHARE and their like only lock. */
+    if (!matches(token, WORD("with"))) return true;
+    for (struct word next; (next = token_after(token, syntax)).size; token = next) {
+        bool locks = matches(token, WORD("for")) || matches(token, WORD("key"));
+        bool replaces = matches(token, WORD("replace")) && matches(next, WORD("into"));
+        if (replaces || (!locks && look_up(next, later_words) == SQL_WRITE)) return false;
+    }
+    return true;
 }

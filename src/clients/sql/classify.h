@@ -22,6 +22,9 @@ enum sql_kind {
 
 enum sql_kind coax__sql_classify(const char *text, coax_sql_dialect dialect);
 
+/* Whether it is a read as written, whatever its functions do, so that it may be stopped halfway. */
+bool coax__sql_may_be_left(const char *text, coax_sql_dialect dialect);
+
 static inline bool coax__sql_is_plain(enum sql_kind kind) {
     return kind == SQL_READ || kind == SQL_WRITE;
 }

@@ -33,6 +33,7 @@ co_async int coax__sql_settle(struct sql_connection *connection, bool keep_trans
     if (connection->is_unsettled && !connection->is_broken) {
         int status = co_await connection->pool->driver->settle(connection->state, keep_transaction);
         connection->is_broken = status < 0;
+        connection->is_retired |= status == SQL_STOP_MAY_LINGER;
         connection->is_unsettled = false;
     }
     return connection->is_broken ? -ECONNRESET : 0;

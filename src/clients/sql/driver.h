@@ -65,7 +65,7 @@ char *coax__sql_add_unwritten(struct sql_rows *rows, coax_sql_type type, size_t 
 /* Whether to stop after this row and return SQL_MORE_ROWS. Only ever true if is_streamed. */
 bool coax__sql_is_full(const struct sql_rows *rows);
 
-enum { SQL_MORE_ROWS = 1 };
+enum { SQL_MORE_ROWS = 1, SQL_STOP_MAY_LINGER };
 
 /* Copying more bytes than this would hold up the loop, and is left to the blocking pool. */
 enum { SQL_LARGE_SIZE = 1024 * 1024 };
@@ -111,7 +111,8 @@ struct sql_driver {
 
     /* Gets rid of an unfinished statement, so that neither its reply nor a request to stop it can
      * reach the next. It should stop the server's work, but with `keep_transaction` must do nothing
-     * that undoes the open transaction. On an error, the pool closes the connection. */
+     * that undoes the open transaction. Returns 0; SQL_STOP_MAY_LINGER if it cannot be sure about
+     * the request; or an error, on which the pool closes the connection. */
     co_async int (*settle)(void *connection, bool keep_transaction);
 
     /* Optional: undoes settings, temporary tables and locks, outside a transaction. It follows a

@@ -3,11 +3,11 @@
 #ifndef COAX_SQL_PLACEHOLDERS_H
 #define COAX_SQL_PLACEHOLDERS_H
 
+#include "clients/sql/tokens.h"
+
 #include <coax/sql.h>
 
 #include <stdbool.h>
-
-enum sql_syntax { SQL_AS_SQLITE, SQL_AS_MYSQL, SQL_AS_MYSQL_WITHOUT_ESCAPES };
 
 struct placeholders {
     size_t count, highest;

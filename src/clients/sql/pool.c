@@ -103,7 +103,7 @@ void coax__sql_release(struct sql_connection *connection) {
     pool->leased -= connection->is_leased;
     pool->schema_version += connection->changed_schema;
     connection->is_leased = connection->changed_schema = false;
-    if (connection->is_broken) {
+    if (connection->is_broken || (connection->is_retired && !needs_restoring(connection))) {
         discard(connection);
     } else if (needs_restoring(connection)) {
         coax_start(pool->tasks, co_task(restore_and_release(connection)));

@@ -23,6 +23,7 @@ struct sql_connection {
     bool is_changed;     /* it needs a reset */
     bool changed_schema; /* since it left the pool */
     bool is_broken;
+    bool is_retired; /* its session may go on, but nobody else gets it */
 };
 
 /* A call that needs a connection, or its turn on one. It lives in the caller's frame. */

@@ -124,7 +124,7 @@ struct stream {
     coax_sql *leased; /* if the caller gave a pool */
     coax_sql_error *error, spare_error;
     size_t next_row;
-    bool has_more, writes, has_failed;
+    bool has_more;
 };
 
 /* Takes what the driver has gathered. */
@@ -143,23 +143,15 @@ static co_async int open_stream(struct stream *stream, coax_sql *db,
     }
     co_try co_await coax__sql_take_turn(db, stream->error);
     stream->db = db;
-    stream->writes = kind == SQL_WRITE;
     db->busy_with = "a stream of rows";
-    db->connection->rows.is_streamed = true;
+    /* Whoever has seen a row of an INSERT ... RETURNING takes the insert for done. */
+    db->connection->rows.is_streamed =
+        coax__sql_may_be_left(statement.text, coax_sql_dialect_of(db));
     int status = co_await coax__sql_execute(db->connection, statement, kind, stream->error);
     return refill(stream, coax__sql_end_turn(db, status));
 }
 
-/* Leaving the rows of an INSERT ... RETURNING must not take the insert back. */
-static co_async void let_write_finish(struct sql_connection *connection) {
-    co_timeout (connection->pool->options.connect_timeout_ns) {
-        co_await coax__sql_settle(connection, true);
-    }
-}
-
 static co_async void close_stream(struct stream *stream) {
-    if (stream->leased && stream->writes && !stream->has_failed)
-        co_await let_write_finish(stream->leased->connection);
     if (stream->db) {
         stream->db->busy_with = NULL;
         coax__sql_deliver(&stream->db->connection->rows, 0, NULL);
@@ -195,6 +187,5 @@ co_async co_generator coax_sql_row coax_sql_rows_values(coax_sql *db, coax_sql_e
         while ((status = co_await next_row(&stream, &row)) > 0) co_yield row;
         coax__sql_note_failure(db, status);
     }
-    stream.has_failed = status < 0;
     co_try coax__sql_finish(pool, stream.error, &stream.spare_error, status);
 }

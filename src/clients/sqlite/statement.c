@@ -19,14 +19,8 @@ struct cached {
 
 /* Preparing the rest would tell as well, but some pragmas act as they are prepared. */
 static bool is_blank(const char *text) {
-    for (;;) {
-        text += strspn(text, " \t\n\f\r;");
-        const char *end = !strncmp(text, "--", 2) ? "\n" : !strncmp(text, "/*", 2) ? "*/" : NULL;
-        if (!end) return !*text;
-        text = strstr(text + 2, end);
-        if (!text) return true;
-        text += strlen(end);
-    }
+    while (*(text += coax__sql_size_of_blank(text, SQL_AS_SQLITE)) == ';') text++;
+    return !*text;
 }
 
 /* Reads can meet a lock too, while another connection recovers or removes the log. But one that
