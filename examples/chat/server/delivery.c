@@ -58,10 +58,11 @@ static co_async int write_backlog(struct connection *connection) {
                                          since > after ? since : after, before};
     }
 
+    struct pages *pages = pages_new(db, sources, count, OLDEST_FIRST, PAGE_COUNT_MAX);
+    co_defer pages_free(pages);
     for (bool is_more = true; is_more && connection->is_logged_in;) {
         coax_sql_result page;
-        is_more = co_try co_await store_read_page(db, &page, sources, count, OLDEST_FIRST,
-                                                  PAGE_COUNT_MAX);
+        is_more = co_try co_await pages_read(pages, &page);
         co_defer coax_sql_result_free(&page);
         co_try co_await write_page(connection, &page);
     }

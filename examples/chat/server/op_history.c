@@ -43,9 +43,11 @@ co_async int op_history(struct request *request) {
     struct source sources[2];
     size_t count = co_try co_await choose_sources(request, sources, before);
 
+    struct pages *pages =
+        pages_new(request->connection->worker->db, sources, count, NEWEST_FIRST, limit);
+    co_defer pages_free(pages);
     coax_sql_result page;
-    bool is_more = co_try co_await store_read_page(request->connection->worker->db, &page, sources,
-                                                   count, NEWEST_FIRST, limit);
+    bool is_more = co_try co_await pages_read(pages, &page);
     co_defer coax_sql_result_free(&page);
     json_t *messages = json_array();
     for (size_t i = 0; i < page.count; i++)

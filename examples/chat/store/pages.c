@@ -5,100 +5,95 @@
 
 #include <stdlib.h>
 
-enum { PAGE_SIZE_MAX = 64 * 1024, QUERIES_AT_ONCE = 4 };
-
-struct candidate {
-    int64_t rank; /* the seq, negated if the newest come first */
-    size_t size;
+enum {
+    PAGE_SIZE_MAX = 64 * 1024,
+    LISTINGS_MAX = 8192, /* in all cursors together */
+    QUERIES_AT_ONCE = 4,
 };
 
-struct choice {
+struct pages {
     coax_sql *db;
-    struct source *sources;
     enum direction direction;
-    size_t wanted, count;
-    struct candidate best[]; /* in order, with room for twice as many as are wanted */
+    size_t limit;
+    bool has_begun;
+    size_t cursor_count;
+    struct cursor cursors[]; /* once it has begun, only those that have something left */
 };
 
-#define LIST(hint, where, order)                                                                   \
-    "SELECT seq, LENGTH(body) FROM chat_log" hint " WHERE " where                                  \
-    " AND kind = $2 AND seq > $3 AND seq < $4 ORDER BY " order " LIMIT $5"
-
-/* Planners would rather walk a wider index in the order of seq, hoping for early matches. MySQL can
- * be told not to. PostgreSQL is left no choice by a range that it must sort by. */
-#define LIST_BY(db, column, value, also, end)                                                      \
-    by_dialect(db, LIST("", column " = " value also, "seq" end),                                   \
-               LIST("", column " BETWEEN " value " AND " value also, column end ", seq" end),      \
-               LIST(" FORCE INDEX (chat_by_" column ")", column " = " value also, "seq" end))
-#define BY_TARGET(db, end) LIST_BY(db, "target", "$1", "", end)
-#define BY_SENDER(db, end) LIST_BY(db, "sender", "$6", " AND target = $1", end)
-
-static co_async int list(struct choice *choice, const struct source *source, coax_sql_result *out) {
-    coax_sql *db = choice->db;
-    bool is_forward = choice->direction == OLDEST_FIRST;
-    if (!source->sender)
-        return co_await coax_sql_query(
-            db, out, is_forward ? BY_TARGET(db, "") : BY_TARGET(db, " DESC"), source->target,
-            (int)source->kind, source->after, source->before, choice->wanted);
-    return co_await coax_sql_query(db, out, is_forward ? BY_SENDER(db, "") : BY_SENDER(db, " DESC"),
-                                   source->target, (int)source->kind, source->after, source->before,
-                                   choice->wanted, source->sender);
+struct pages *pages_new(coax_sql *db, const struct source *sources, size_t source_count,
+                        enum direction direction, size_t limit) {
+    struct pages *pages = allocate(sizeof *pages + source_count * sizeof *pages->cursors);
+    *pages = (struct pages){db, direction, limit, .cursor_count = source_count};
+    for (size_t i = 0; i < source_count; i++)
+        pages->cursors[i] = (struct cursor){.unlisted = sources[i]};
+    return pages;
 }
 
-static int by_rank(const void *left, const void *right) {
-    const struct candidate *a = left, *b = right;
-    return (a->rank > b->rank) - (a->rank < b->rank);
+void pages_free(struct pages *pages) {
+    for (size_t i = 0; i < pages->cursor_count; i++) free(pages->cursors[i].listed);
+    free(pages);
 }
 
-static co_async int consider(size_t index, void *data) {
-    struct choice *choice = data;
-    struct source *source = &choice->sources[index];
-    if (source->before - source->after <= 1) return 0;
-    coax_sql_result found;
-    co_try co_await list(choice, source, &found);
-    co_defer coax_sql_result_free(&found);
-    if (!found.count) source->before = source->after;
-    for (size_t i = 0; i < found.count; i++) {
-        int64_t seq = coax_sql_int(found.rows[i], 0);
-        choice->best[choice->count++] = (struct candidate){
-            choice->direction == OLDEST_FIRST ? seq : -seq, coax_sql_int(found.rows[i], 1)};
-    }
-    qsort(choice->best, choice->count, sizeof *choice->best, by_rank);
-    if (choice->count > choice->wanted) choice->count = choice->wanted;
+static co_async int list_more(size_t index, void *data) {
+    struct pages *pages = data;
+    size_t share = 1 + LISTINGS_MAX / pages->cursor_count;
+    size_t wanted = pages->limit + 1; /* the last one tells whether something is left */
+    return co_await cursor_list(pages->db, &pages->cursors[index], pages->direction,
+                                share < wanted ? share : wanted);
+}
+
+static void drop_if_used_up(struct pages *pages, size_t index) {
+    if (!pages->cursors[index].listed)
+        pages->cursors[index] = pages->cursors[--pages->cursor_count];
+}
+
+static co_async int begin(struct pages *pages) {
+    co_try co_await coax_run_jobs(pages->cursor_count, QUERIES_AT_ONCE, list_more, pages);
+    for (size_t i = pages->cursor_count; i--;) drop_if_used_up(pages, i);
+    pages->has_begun = true;
     return 0;
 }
 
-static co_async int read_best(const struct choice *choice, coax_sql_result *page, size_t count) {
-    coax_sql_value *numbers = allocate(count * sizeof *numbers);
+static size_t index_of_foremost(const struct pages *pages) {
+    size_t foremost = 0;
+    int64_t best_rank = INT64_MAX;
+    for (size_t i = 0; i < pages->cursor_count; i++) {
+        int64_t seq = pages->cursors[i].listed[pages->cursors[i].next].seq;
+        int64_t rank = pages->direction == OLDEST_FIRST ? seq : -seq;
+        if (rank >= best_rank) continue;
+        best_rank = rank;
+        foremost = i;
+    }
+    return foremost;
+}
+
+static co_async int take_foremost(struct pages *pages, struct listing *out) {
+    size_t index = index_of_foremost(pages);
+    struct cursor *cursor = &pages->cursors[index];
+    *out = cursor->listed[cursor->next++];
+    if (cursor->next == cursor->count) co_try co_await list_more(index, pages);
+    drop_if_used_up(pages, index);
+    return 0;
+}
+
+co_async int pages_read(struct pages *pages, coax_sql_result *page) {
+    if (!pages->has_begun) co_try co_await begin(pages);
+    coax_sql_value *numbers = allocate(pages->limit * sizeof *numbers);
     co_defer free(numbers);
-    for (size_t i = 0; i < count; i++) numbers[i] = coax_sql_value_of(llabs(choice->best[i].rank));
+    size_t count = 0, size = 0;
+    while (pages->cursor_count && count < pages->limit && size < PAGE_SIZE_MAX) {
+        struct listing listing;
+        co_try co_await take_foremost(pages, &listing);
+        numbers[count++] = coax_sql_value_of(listing.seq);
+        size += listing.size;
+    }
+
+    *page = (coax_sql_result){0};
     struct list list = {.head = "SELECT " ENTRY_COLUMNS " FROM chat_log WHERE seq IN",
                         .tail = "ORDER BY seq",
                         .values = numbers,
                         .rows = 1,
                         .columns = count};
-    return co_await query_list(choice->db, page, list);
-}
-
-co_async int store_read_page(coax_sql *db, coax_sql_result *page, struct source *sources,
-                             size_t source_count, enum direction direction, size_t limit) {
-    size_t wanted = limit + 1; /* the last one tells whether something is left */
-    struct choice *choice = allocate(sizeof *choice + 2 * wanted * sizeof *choice->best);
-    co_defer free(choice);
-    *choice = (struct choice){db, sources, direction, wanted, 0};
-    co_try co_await coax_run_jobs(source_count, QUERIES_AT_ONCE, consider, choice);
-
-    size_t count = 0;
-    for (size_t size = 0; count < choice->count && count < limit && size < PAGE_SIZE_MAX; count++)
-        size += choice->best[count].size;
-    *page = (coax_sql_result){0};
-    if (!count) return 0;
-    co_try co_await read_best(choice, page, count);
-
-    int64_t last = llabs(choice->best[count - 1].rank);
-    for (struct source *source = sources; source < sources + source_count; source++) {
-        if (direction == OLDEST_FIRST && source->after < last) source->after = last;
-        if (direction == NEWEST_FIRST && source->before > last) source->before = last;
-    }
-    return count < choice->count;
+    if (count) co_try co_await query_list(pages->db, page, list);
+    return pages->cursor_count > 0;
 }
