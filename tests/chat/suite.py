@@ -185,6 +185,15 @@ class Suite:
         self.assertEqual(texts, b.due())
         self.assertEqual(texts, self.user(b.account).due())
 
+    def test_a_backlog_merges_many_rooms_of_any_size(self):
+        a, rooms = self.user(), [f"room {i}" for i in range(100)]
+        a.pipeline([{"op": "join", "room": room} for room in rooms])
+        chosen = random.Random(7).choices(rooms, [1 / n**2 for n in range(1, 101)], k=1000)
+        texts = [str(i) for i in range(len(chosen))]
+        a.pipeline([{"op": "post", "room": room, "text": text}
+                    for room, text in zip(chosen, texts)])
+        self.assertEqual(texts, self.user(a.account).due())
+
     def test_history_pages_back(self):
         a, b, c = self.user(), self.user(), self.user()
         for i in range(7):
@@ -262,7 +271,6 @@ class Suite:
         for request, id, cause in [
                 (b'{"id":7,"op":}', 7, "malformed JSON"),
                 (b'{"id":7,"op":"ping","a":[1}', 7, "malformed JSON"),
-                (b'{"id":7,"op":"ping","op":"ping"}', 7, "duplicate"),
                 (b'{"id":7,"op":"ping\n', 7, "inside a string"),
                 (b'{"id":7,"op":"pi\nng"}', 7, "inside a string"),
                 (b'{"id":7 "op":"ping"}', 7, "malformed JSON"),
@@ -273,7 +281,6 @@ class Suite:
                 (b'{"id":7,"op":"\xed\xa0\x80"}', 7, "invalid UTF-8"),
                 (b'{"id":7,"op":"\\ud800"}', 7, "surrogate"),
                 ('{"id":7,"op":"\\é"}'.encode(), 7, "malformed JSON"),
-                (b'{"id":7,"op":"ack","seq":99999999999999999999}', 7, "too big"),
                 (b"hello there\r\n", None, "malformed JSON"),
                 (b"}", None, "malformed JSON"),
                 (b'[{"op":"logout"}]', None, "JSON object"),
@@ -293,6 +300,20 @@ class Suite:
                 self.assertEqual((id, False), (reply["id"], reply["ok"]))
                 self.assertIn(cause, reply["error"])
                 a.ok("presence", name="a")
+
+    def test_valid_json_is_never_called_malformed(self):
+        client = self.connect()
+        for member, cause in [('"n":9223372036854775808', "number out of range"),
+                              ('"n":-9223372036854775809', "number out of range"),
+                              ('"n":1e400', "number out of range"),
+                              ('"op":"ping"', "duplicate"),
+                              ('"a\\u0000":1', "NUL")]:
+            with self.subTest(member):
+                client.write('{"id":7,"op":"ping",%s}' % member)
+                reply = client.reply()
+                self.assertEqual(7, reply["id"])
+                self.assertRegex(reply["error"], rf"^unsupported JSON at byte \d+: .*{cause}")
+        client.ok("ping", n=2**63 - 1)
 
     def test_only_a_whole_byte_order_mark_is_skipped(self):
         client = self.connect()

@@ -10,12 +10,26 @@
 
 enum { ID_SIZE_MAX = 128 };
 
+/* For what JSON's grammar allows and jansson does not. Otherwise NULL. */
+static const char *why_unsupported(enum json_error_code code) {
+    switch (code) {
+    case json_error_numeric_overflow:
+        return "number out of range: an integer must fit in 64 signed bits, any other in a double";
+    case json_error_duplicate_key: return "duplicate member name";
+    case json_error_null_byte_in_key: return "a member's name has a NUL in it";
+    default: return NULL;
+    }
+}
+
 static void refuse_syntax(struct request *request, const json_error_t *error) {
     /* The rest quotes the request, perhaps up to the middle of a character. */
     const char *quotation = strstr(error->text, " near ");
     int size = quotation ? (int)(quotation - error->text) : (int)strlen(error->text);
-    if (json_error_code(error) == json_error_invalid_utf8)
+    enum json_error_code code = json_error_code(error);
+    if (code == json_error_invalid_utf8)
         refuse(request, "invalid UTF-8 after byte %d of the request", error->position);
+    else if (why_unsupported(code))
+        refuse(request, "unsupported JSON at byte %d: %s", error->position, why_unsupported(code));
     else if (strstr(error->text, "invalid Unicode"))
         refuse(request, "invalid Unicode: a lone surrogate has no UTF-8 form");
     else refuse(request, "malformed JSON at byte %d: %.*s", error->position, size, error->text);
