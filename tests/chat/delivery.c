@@ -134,7 +134,7 @@ co_async int main(void) {
     co_defer json_decref(worker.presence.changed);
     server.committing = coax_channel_new_shared(char, 1);
     co_defer coax_channel_free(server.committing);
-    co_try co_await store_open(&worker.db, "sqlite::memory:");
+    co_try co_await store_open(&worker.db, "sqlite::memory:", POOL_SIZE_MIN);
     co_defer co_await coax_sql_close(worker.db);
     co_try co_await feed_start(&worker);
 

@@ -130,6 +130,27 @@ class Cluster:
         doomed.kill()
         self.assertEqual([], b.due())
 
+    def test_many_threads_leave_connections_for_others(self):
+        def connections():
+            return set(self.database.column(self.list_connections))
+
+        def check(options, limit):
+            others = connections()
+            server = self.start(*options)
+            clients = [self.user() for _ in range(32)]
+            for client in clients:
+                client.write('{"op":"send","to":"%s","text":""}' % client.name +
+                             "".join('{"op":"post","room":"%d","text":""}' % i for i in range(20)))
+            for client in clients:
+                self.assertEqual([True] + [False] * 20, [client.reply()["ok"] for _ in range(21)])
+            # The test's own connections take a moment to go; the server's stay for minutes.
+            rig.wait_until(lambda: 0 < len(connections() - others) <= limit)
+            self.assertEqual("", server.log())
+            server.kill()
+
+        check(["--threads", "16"], 40)
+        check(["--db-connections", "2"], 2)
+
     def test_a_log_that_has_lost_its_end_is_noticed(self):
         self.start()
         a, b = self.user(), self.user()
@@ -142,6 +163,8 @@ class Cluster:
 
 class OnPostgres(Cluster, rig.Case):
     kind = rig.Postgres
+    list_connections = ("SELECT pid FROM pg_stat_activity"
+                        " WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()")
 
     def test_a_long_outage_gets_an_error_and_then_service_again(self):
         self.start()
@@ -158,6 +181,7 @@ class OnPostgres(Cluster, rig.Case):
 
 class OnMariaDB(Cluster, rig.Case):
     kind = rig.MariaDB
+    list_connections = "SELECT id FROM information_schema.processlist WHERE id <> CONNECTION_ID()"
 
     def test_a_frozen_database_does_not_keep_a_server_from_stopping(self):
         server = self.start()

@@ -28,6 +28,20 @@ class Schema:
         self.assertIn("schema version 99, newer", done.stderr)
 
 
+class Served(Schema):
+    def test_a_current_schema_needs_no_right_to_create(self):
+        self.start().kill()
+        self.database.sql(self.make_clerk)
+        self.start(url=self.database.url.replace("//coax@", "//clerk@"))
+        a = self.connect()
+        a.name = "a"
+        a.ok("register", name=a.name, password="p")
+        a.ok("login", name=a.name, password="p")
+        self.assertEqual([], a.due())
+        a.ok("logout")
+        self.assertEqual("", self.server.log())
+
+
 class OnSQLite(Schema, rig.Case):
     def test_version_1_still_opens(self):
         self.database.sql(Path(__file__).with_name("version-1.sql").read_text())
@@ -44,9 +58,12 @@ class OnSQLite(Schema, rig.Case):
         self.assertEqual(["new"], bob.texts(1))
 
 
-class OnPostgres(Schema, rig.Case):
+class OnPostgres(Served, rig.Case):
     kind = rig.Postgres
+    make_clerk = ("CREATE ROLE clerk LOGIN; GRANT USAGE ON SCHEMA public TO clerk;"
+                  "GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO clerk")
 
 
-class OnMariaDB(Schema, rig.Case):
+class OnMariaDB(Served, rig.Case):
     kind = rig.MariaDB
+    make_clerk = "CREATE USER clerk; GRANT SELECT, INSERT, UPDATE, DELETE ON coax.* TO clerk"

@@ -17,10 +17,20 @@ class Starting(rig.Case):
     def test_mistakes_are_named(self):
         folder = self.enterContext(tempfile.TemporaryDirectory())
         Path(folder, "text").write_text("This is no database, and must stay as it is. " * 50)
+        rig.make_certificate(folder)
+        Path(folder, "other").mkdir()
+        rig.make_certificate(Path(folder, "other"))
         for options, cause in [
                 (["--threads", "0"], "--threads takes a number"),
                 (["--tls-cert", "c"], "go together"),
                 (["--tls-cert", "gone.pem", "--tls-key", "k"], "gone.pem: No such file"),
+                (["--tls-cert", "server.crt", "--tls-key", "gone.key"], "gone.key: No such file"),
+                (["--tls-cert", "server.crt", "--tls-key", "text"], "the key text: "),
+                (["--tls-cert", "server.crt", "--tls-key", "other"], "the key other: "),
+                (["--tls-cert", "server.crt", "--tls-key", "other/server.key"],
+                 "other/server.key: The private key does not belong"),
+                (["--tls-cert", "text", "--tls-key", "server.key"], "the certificate text: "),
+                (["--threads", "3", "--db-connections", "5"], "at least 2 for each thread"),
                 (["--listen", "\x1b[2Jnowhere"], "cannot listen on \\x1b[2Jnowhere"),
                 (["--db", "oracle://x"], "database: "),
                 (["--db", "sqlite:no/such/folder"], "No such file"),

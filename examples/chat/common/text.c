@@ -52,3 +52,8 @@ void report(const char *format, ...) {
     fputc('\n', stderr);
     funlockfile(stderr);
 }
+
+int explain(int error, const char *attempt, const char *subject) {
+    if (error) report("cannot %s %s: %s", attempt, subject, coax_strerror(error));
+    return error;
+}

@@ -15,4 +15,7 @@ void put_safely(FILE *file, coax_view text);
 /* Writes a line to standard error, safely. A thread repeats its last line only after a pause. */
 __attribute__((format(printf, 1, 2))) void report(const char *format, ...);
 
+/* Reports an error, if it is one, as "cannot ATTEMPT SUBJECT: CAUSE". Returns it. */
+int explain(int error, const char *attempt, const char *subject);
+
 #endif

@@ -26,7 +26,7 @@ static const struct scenario {
                  {0}};
 
 static co_async int run(const struct scenario *scenario, struct crowd *crowd) {
-    co_try co_await store_open(&crowd->db, crowd->url);
+    co_try co_await store_open(&crowd->db, crowd->url, POOL_SIZE_USUAL);
     co_defer co_await coax_sql_close(crowd->db);
     crowd->users = allocate(crowd->count * sizeof *crowd->users);
     memset(crowd->users, 0, crowd->count * sizeof *crowd->users);

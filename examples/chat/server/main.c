@@ -6,28 +6,36 @@
 #include "server/passwords.h"
 #include "server/worker.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-/* What is not for clients: the database's connections and files, Redis, and the loop's own. */
-enum { DESCRIPTORS_PER_LOOP = 48 };
+/* What is not for clients, besides the database's connections: its files, Redis, the loop's own. */
+enum { DESCRIPTORS_PER_LOOP = 38 };
 
-static size_t room_for_connections(int threads) {
-    size_t limit = descriptor_limit(), others = (size_t)threads * DESCRIPTORS_PER_LOOP;
+static size_t room_for_connections(const struct options *options) {
+    size_t limit = descriptor_limit();
+    size_t others = (size_t)options->threads * DESCRIPTORS_PER_LOOP + options->db_connections;
     return limit > 2 * others ? limit - others : limit / 2;
 }
 
-static int explain(int error, const char *attempt, const char *subject) {
-    if (error) report("cannot %s %s: %s", attempt, subject, coax_strerror(error));
-    return error;
+static int check_readable(const char *file) {
+    return explain(access(file, R_OK) ? -errno : 0, "read", file);
 }
 
 static co_async int load_certificate(struct server *server) {
-    coax_tls_options files = {.certificate_file = server->options.tls_certificate,
-                              .key_file = server->options.tls_key};
-    if (!files.certificate_file) return 0;
-    return explain(co_await coax_tls_server_config(&server->tls, &files),
-                   "use the key with the certificate", files.certificate_file);
+    const char *certificate = server->options.tls_certificate, *key = server->options.tls_key;
+    if (!certificate) return 0;
+    /* Loading gives the system's error without saying for which file. */
+    co_try check_readable(certificate);
+    co_try check_readable(key);
+    coax_tls_options files = {.certificate_file = certificate, .key_file = key};
+    int error = co_await coax_tls_server_config(&server->tls, &files);
+    if (error == -COAX_ETLS_KEY_FILE || error == -COAX_ETLS_KEY_PASSWORD ||
+        error == -COAX_ETLS_KEY_MISMATCH)
+        return explain(error, "use the key", key);
+    return explain(error, "use the certificate", certificate);
 }
 
 static co_async int run(struct server *server) {
@@ -61,7 +69,7 @@ static co_async int run(struct server *server) {
 co_async int main(int argc, char **argv) {
     struct server server = {.options = parse_options(argc, argv), .hashers = count_hashers()};
     co_try prepare_process();
-    server.connections_max = room_for_connections(server.options.threads);
+    server.connections_max = room_for_connections(&server.options);
     randombytes_buf(&server.id, sizeof server.id);
     server.id &= INT64_MAX / 2;
     return co_await run(&server);

@@ -3,17 +3,22 @@
 #include "common/protocol.h"
 #include "common/system.h"
 #include "common/text.h"
+#include "store/schema.h"
 
 #include <getopt.h>
 #include <limits.h>
 #include <stdlib.h>
 
-enum { THREADS_MAX = 256, DAY = 24 * 60 * 60 };
+enum { THREADS_MAX = 256, DB_CONNECTIONS_MAX = 10000, DAY = 24 * 60 * 60 };
+
+/* Two servers then leave a fifth of PostgreSQL's default 100 to others. */
+enum { DB_CONNECTIONS_USUAL = 40 };
 
 static const char usage[] =
     "usage: chat-server [OPTION...]\n"
     "  --listen ADDRESS          host:port or unix:PATH; port 0 takes any (" DEFAULT_ADDRESS ")\n"
     "  --db URL                  sqlite:PATH, postgres://... or mysql://... (sqlite:chat.db)\n"
+    "  --db-connections N        the most to open, at least 2 a thread (10 a thread, up to 40)\n"
     "  --redis URL               tells servers that share the database of new messages at once\n"
     "  --threads N               loops that serve connections (1)\n"
     "  --tls-cert FILE           serve TLS with this certificate chain...\n"
@@ -24,6 +29,7 @@ static const char usage[] =
 static const struct option known[] = {
     {"listen", required_argument, NULL, 'l'},
     {"db", required_argument, NULL, 'd'},
+    {"db-connections", required_argument, NULL, 'n'},
     {"redis", required_argument, NULL, 'r'},
     {"threads", required_argument, NULL, 't'},
     {"tls-cert", required_argument, NULL, 'c'},
@@ -46,6 +52,12 @@ static int count_for(const char *option, int max) {
     reject();
 }
 
+static int default_db_connections(int threads) {
+    int needed = threads * POOL_SIZE_MIN, wanted = threads * POOL_SIZE_USUAL;
+    if (needed > DB_CONNECTIONS_USUAL) return needed;
+    return wanted < DB_CONNECTIONS_USUAL ? wanted : DB_CONNECTIONS_USUAL;
+}
+
 struct options parse_options(int argc, char **argv) {
     struct options options = {.listen = DEFAULT_ADDRESS,
                               .db = "sqlite:chat.db",
@@ -56,6 +68,7 @@ struct options parse_options(int argc, char **argv) {
         switch (option) {
         case 'l': options.listen = optarg; break;
         case 'd': options.db = optarg; break;
+        case 'n': options.db_connections = count_for("--db-connections", DB_CONNECTIONS_MAX); break;
         case 'r': options.redis = optarg; break;
         case 't': options.threads = count_for("--threads", THREADS_MAX); break;
         case 'c': options.tls_certificate = optarg; break;
@@ -66,9 +79,12 @@ struct options parse_options(int argc, char **argv) {
         default: reject();
         }
     }
+    if (!options.db_connections) options.db_connections = default_db_connections(options.threads);
     if (optind < argc) report("unexpected argument \"%s\"", argv[optind]);
     else if (!options.tls_certificate != !options.tls_key)
         report("--tls-cert and --tls-key go together");
+    else if (options.db_connections < options.threads * POOL_SIZE_MIN)
+        report("--db-connections must be at least %d for each thread", POOL_SIZE_MIN);
     else return options;
     reject();
 }

@@ -6,6 +6,7 @@ struct options {
     const char *listen, *db;
     const char *redis, *tls_certificate, *tls_key; /* or NULL */
     int threads;
+    int db_connections; /* of all loops together */
     int heartbeat_seconds, token_seconds;
 };
 

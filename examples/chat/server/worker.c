@@ -85,7 +85,8 @@ co_async int run_worker(coax_server_loop *loop, void *data) {
     STAILQ_INIT(&worker->journal.queue);
     for (size_t i = 0; i < ORIGIN_GROUPS; i++) worker->hashing_turns[i].permits = server->hashers;
 
-    co_try co_await store_open(&worker->db, server->options.db);
+    size_t pool_size = server->options.db_connections / server->options.threads;
+    co_try co_await store_open(&worker->db, server->options.db, pool_size);
     co_defer co_await coax_sql_close(worker->db);
     return co_await work(worker);
 }

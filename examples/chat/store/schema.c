@@ -49,8 +49,20 @@ static co_async int keep_other_servers_out(coax_sql *session) {
     return coax_sql_int(result.rows[0], 0) ? 0 : -ETIMEDOUT;
 }
 
+static co_async int has_version_table(coax_sql *db) {
+    const char *sql = by_dialect(db, "SELECT 1 FROM sqlite_master WHERE name = 'chat_schema'",
+                                 "SELECT 1 WHERE to_regclass('chat_schema') IS NOT NULL",
+                                 "SELECT 1 FROM information_schema.tables"
+                                 " WHERE table_schema = DATABASE() AND table_name = 'chat_schema'");
+    coax_sql_result found;
+    co_try co_await coax_sql_query(db, &found, sql);
+    return had_rows(&found);
+}
+
 static co_async int64_t read_version(coax_sql *db) {
-    co_try co_await coax_sql_query(db, NULL, TABLE "chat_schema (version BIGINT PRIMARY KEY)");
+    /* Even with IF NOT EXISTS, a CREATE needs a right that a current schema should not. */
+    if (!co_try co_await has_version_table(db))
+        co_try co_await coax_sql_query(db, NULL, TABLE "chat_schema (version BIGINT PRIMARY KEY)");
     coax_sql_result result;
     co_try co_await coax_sql_query(db, &result, "SELECT MAX(version) FROM chat_schema");
     co_defer coax_sql_result_free(&result);
@@ -92,13 +104,14 @@ static void report_failure(int code, const coax_sql_error *error) {
     report("database: %s", *error->message ? error->message : coax_strerror(code));
 }
 
-co_async int store_open(coax_sql **out, const char *url) {
-    coax_sql_options options = {.connect_timeout_ns = 5 * COAX_SECOND,
+co_async int store_open(coax_sql **out, const char *url, size_t connections_max) {
+    coax_sql_options options = {.connections_max = connections_max,
+                                .connect_timeout_ns = 5 * COAX_SECOND,
                                 .wait_timeout_ns = 10 * COAX_SECOND,
                                 .on_error = report_failure};
     if (strncmp(url, "sqlite:", strlen("sqlite:")) == 0) {
-        /* One to write and one to read. Each has its own cache, and is quickly opened again. */
-        options.connections_max = 2;
+        /* Each connection has its own cache, and is quickly opened again. */
+        options.connections_max = POOL_SIZE_MIN;
         options.idle_timeout_ns = COAX_SECOND / 2;
     }
     coax_sql_error why;
