@@ -12,18 +12,26 @@ struct client {
     const char *address;
     coax_tls_config *tls; /* or NULL */
     coax_channel(json_t *) requests;
-    bool has_quit; /* rather than come to the end of its input */
+    int typing_result; /* of read_keyboard */
 
     coax_stream *server; /* NULL while there is no connection */
     json_t *pending;     /* the request that is sent on each connection until it is answered */
     coax_event is_answered;
     json_t *token; /* or NULL */
-    int64_t shown; /* the seq of the last message */
 };
 
+enum { END_OF_INPUT, QUIT };
+
 /* keyboard.c: turns lines into requests.
- * Returns: 1 after /quit, 0 at the end of the input, or an error. */
+ * Returns: END_OF_INPUT, QUIT or an error. */
 co_async int read_keyboard(struct client *client);
+
+/* typing.c: each returns as coax_read_line does, but after -EMSGSIZE the line has been skipped. */
+
+co_async int read_typed_line(coax_stream *keyboard, coax_view *out);
+
+/* At a terminal it prompts, and hides what is typed. */
+co_async int read_password(coax_stream *keyboard, coax_view *out);
 
 /* link.c */
 

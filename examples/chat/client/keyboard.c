@@ -8,7 +8,6 @@
 #include <sodium.h>
 #include <stdbool.h>
 #include <string.h>
-#include <termios.h>
 #include <unistd.h>
 
 static const struct command {
@@ -53,17 +52,6 @@ static const struct command *find_command(coax_view word) {
     return NULL;
 }
 
-static co_async int ask_for_password(coax_stream *keyboard, coax_view *out) {
-    struct termios settings, silent;
-    if (tcgetattr(STDIN_FILENO, &settings)) return co_await coax_read_line(keyboard, out);
-    silent = settings;
-    silent.c_lflag &= ~(tcflag_t)ECHO;
-    tcsetattr(STDIN_FILENO, TCSANOW, &silent);
-    co_defer tcsetattr(STDIN_FILENO, TCSANOW, &settings);
-    co_try show_notice("password:", NULL);
-    return co_await coax_read_line(keyboard, out);
-}
-
 /* The key lets a message be sent again after a reconnect, and still be stored once. */
 static json_t *new_key(void) {
     unsigned char bytes[16];
@@ -77,6 +65,7 @@ static co_async int fill(json_t *request, const struct command *command, coax_vi
                          coax_stream *keyboard) {
     coax_view name = command->name ? take_word(&line) : (coax_view){0};
     if (command->name && !name.size) return -EINVAL;
+    if (name.size > NAME_SIZE_MAX || line.size > TEXT_SIZE_MAX) return -EMSGSIZE;
     if (name.size &&
         json_object_set_new(request, command->name, json_stringn(name.data, name.size)))
         return -EILSEQ;
@@ -88,7 +77,7 @@ static co_async int fill(json_t *request, const struct command *command, coax_vi
         return json_object_set_new(request, "before", before) ? -EINVAL : 0;
     }
     if (strcmp(command->rest, "text") == 0) json_object_set_new(request, "key", new_key());
-    else if (!line.size) co_try co_await ask_for_password(keyboard, &line);
+    else if (!line.size) co_try co_await read_password(keyboard, &line);
     if (!line.size) return -EINVAL;
     if (line.size > TEXT_SIZE_MAX) return -EMSGSIZE;
     return json_object_set_new(request, command->rest, json_stringn(line.data, line.size)) ? -EILSEQ
@@ -101,29 +90,38 @@ static co_async int obey(struct client *client, const struct command *command, c
     int error = co_await fill(request, command, line, keyboard);
     if (!error) error = co_await coax_channel_send(client->requests, request);
     if (error) json_decref(request);
-    if (error == -EINVAL) return show_notice("usage", command->usage);
-    if (error == -EILSEQ) return show_notice("not sent", "that is not UTF-8");
-    if (error == -EMSGSIZE) return show_notice("not sent", "that is too long");
-    return error;
+    return error == -EINVAL ? show_notice("usage", command->usage) : error;
 }
 
-co_async int read_keyboard(struct client *client) {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    coax_stream *keyboard;
-    co_try coax_adopt(&keyboard, STDIN_FILENO);
-    co_defer co_await coax_close(keyboard);
+static int show_commands(void) {
+    for (size_t i = 0; i < COMMAND_COUNT; i++) co_try show_notice("usage", commands[i].usage);
+    return 0;
+}
 
-    for (coax_view line; co_try co_await coax_read_line(keyboard, &line);) {
+/* Returns as read_keyboard does. It may be called again after a line that was not fit to send. */
+static co_async int obey_lines(struct client *client, coax_stream *keyboard) {
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    for (coax_view line; co_try co_await read_typed_line(keyboard, &line);) {
         if (strncmp(line.data, byte_order_mark, strlen(byte_order_mark)) == 0)
             skip(&line, strlen(byte_order_mark));
         skip(&line, strspn(line.data, " "));
         if (!line.size) continue;
         const struct command *command = find_command(take_word(&line));
-        if (command && !command->op) return 1;
-        if (command) co_try co_await obey(client, command, line, keyboard);
-        else
-            for (size_t i = 0; i < COMMAND_COUNT; i++)
-                co_try show_notice("usage", commands[i].usage);
+        if (!command) co_try show_commands();
+        else if (!command->op) return QUIT;
+        else co_try co_await obey(client, command, line, keyboard);
     }
-    return 0;
+    return END_OF_INPUT;
+}
+
+co_async int read_keyboard(struct client *client) {
+    coax_stream *keyboard;
+    co_try coax_adopt(&keyboard, STDIN_FILENO);
+    co_defer co_await coax_close(keyboard);
+    for (;;) {
+        int result = co_await obey_lines(client, keyboard);
+        if (result == -EILSEQ) co_try show_notice("not sent", "that is not UTF-8");
+        else if (result == -EMSGSIZE) co_try show_notice("not sent", "that is too long");
+        else return result;
+    }
 }

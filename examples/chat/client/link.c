@@ -38,16 +38,15 @@ co_async int call(struct client *client, json_t *request) {
 static void keep_token(struct client *client, json_t *token) {
     json_decref(client->token);
     client->token = json_incref(token);
-    client->shown = 0;
 }
 
-/* A message is acknowledged only once it has been shown. */
+/* A message is acknowledged only once it has been shown. Even a seq that came before is shown: a
+ * database that is restored from a backup gives its numbers out again, to other messages. */
 static int take_message(struct client *client, const json_t *message) {
-    int64_t seq = integer_in(message, "seq");
-    if (seq > client->shown) co_try show_message(message);
-    client->shown = seq > client->shown ? seq : client->shown;
+    co_try show_message(message);
     if (is_op(client->pending, "login")) return 0; /* the ack would be the next user's */
-    return send_line(client->server, json_pack("{s:s, s:I}", "op", "ack", "seq", (json_int_t)seq));
+    json_int_t seq = integer_in(message, "seq");
+    return send_line(client->server, json_pack("{s:s, s:I}", "op", "ack", "seq", seq));
 }
 
 static int take_event(struct client *client, const json_t *event, const char *kind) {

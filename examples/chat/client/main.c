@@ -37,20 +37,22 @@ static co_async int configure(struct client *client, int argc, char **argv) {
         exit(option == 'h' ? 0 : 2);
     }
     client->address = optind < argc ? argv[optind] : DEFAULT_ADDRESS;
-    return uses_tls ? co_await coax_tls_client_config(&client->tls, &tls) : 0;
+    if (!uses_tls) return 0;
+    return explain(co_await coax_tls_client_config(&client->tls, &tls), "trust",
+                   tls.ca_file ? tls.ca_file : "the system's authorities");
 }
 
-static co_async int type(struct client *client, coax_scope *session) {
-    client->has_quit = co_try co_await read_keyboard(client);
+/* However the input ends, what was typed before still goes out. */
+static co_async void type(struct client *client, coax_scope *session) {
+    client->typing_result = co_await read_keyboard(client);
     coax_channel_close(client->requests);
-    coax_set_deadline(session, coax_now() + (client->has_quit ? QUITTING : FINISHING));
-    return 0;
+    coax_set_deadline(session, coax_now() + (client->typing_result == QUIT ? QUITTING : FINISHING));
 }
 
 static co_async int call_all(struct client *client) {
     for (json_t *request; co_await coax_channel_receive(client->requests, &request) == 0;)
         co_try co_await call(client, request);
-    if (client->token && !client->has_quit)
+    if (client->token && client->typing_result == END_OF_INPUT)
         co_try co_await call(client, json_pack("{s:s}", "op", "sync"));
     /* Replies come in order, so after this one the acks are stored too. */
     return client->server ? co_await call(client, json_pack("{s:s}", "op", "ping")) : 0;
@@ -61,13 +63,13 @@ static co_async int converse(struct client *client) {
     co_scope {
         co_try co_spawn stay_connected(client);
         co_scope {
-            co_try co_spawn type(client, co_this_scope);
+            co_spawn type(client, co_this_scope);
             result = co_await call_all(client);
         }
         coax_cancel(co_this_scope);
     }
     if (result) report("the server has not confirmed all that was typed");
-    return result;
+    return client->typing_result < 0 ? client->typing_result : result;
 }
 
 co_async int main(int argc, char **argv) {
