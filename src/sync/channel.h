@@ -124,6 +124,9 @@ void coax__drop_cases(coax__link *cases);
 /* For a closed channel: commits the cases that wait for its end, if that has come. */
 void coax__announce_if_drained(coax__channel *channel);
 
+/* Decides how this thread's selects choose from now on. */
+void coax__seed_selects(uint32_t seed);
+
 /* Gives back the boxes of lazy sends that were discarded. */
 void coax__release_boxes(coax__channel *channel);
 

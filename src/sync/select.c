@@ -53,6 +53,8 @@ static COAX__COLD uint32_t new_seed(void) {
     return seed;
 }
 
+void coax__seed_selects(uint32_t seed) { random_state = seed | 1; }
+
 /* A Weyl sequence through most of MurmurHash3's finaliser. */
 static inline uint32_t random_at(uint32_t start, uint32_t steps) {
     uint32_t bits = start + steps * WEYL_STEP;

@@ -155,10 +155,22 @@ static co_async void names_and_counters(void) {
     CHECK(tasks.hits + tasks.misses >= 3);
 }
 
+static co_async uint64_t choices_with(uint64_t seed) {
+    coax_shuffle(seed);
+    co_defer coax_stop_shuffling();
+    uint64_t choices = 0;
+    for (int i = 0; i < 64; i++)
+        choices = choices << 1 |
+                  (uint64_t) co_await coax_select(coax_on_deadline(0), coax_on_deadline(0));
+    return choices;
+}
+
 co_async int main(void) {
     co_await an_hour_takes_no_time();
     CHECK_EQ(co_await order_with(1), co_await order_with(1));
     CHECK(co_await order_with(1) != co_await order_with(2));
+    CHECK(co_await choices_with(1) == co_await choices_with(1));
+    CHECK(co_await choices_with(1) != co_await choices_with(2));
     setenv("COAX_SEED", "7", 1);
     int runs = 0;
     CHECK_EQ(-EDOM, co_await coax_explore(100, fail_by_chance, &runs));

@@ -1,11 +1,16 @@
 /* A run order that a seed decides, and running a scenario under many of them. */
 #include "platform/clock.h"
 #include "runtime/hooks.h"
+#include "sync/channel.h"
 
 #include <coax/testing.h>
 
 #include <inttypes.h>
 #include <stdlib.h>
+
+#pragma weak coax__seed_selects /* so that a program without a select links none */
+
+#define GOLDEN_STEP UINT64_C(0x9e3779b97f4a7c15)
 
 enum {
     SHUFFLE_WINDOW = 64
@@ -16,7 +21,7 @@ static _Thread_local bool is_shuffling;
 
 /* SplitMix64. */
 uint64_t coax_test_random(uint64_t bound) {
-    uint64_t bits = random_state += UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t bits = random_state += GOLDEN_STEP;
     bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
     bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
     return bound ? (bits ^ bits >> 31) % bound : 0;
@@ -48,6 +53,7 @@ static uint64_t default_seed(void) {
 
 static void shuffle_with(uint64_t seed) {
     random_state = seed;
+    if (coax__seed_selects) coax__seed_selects((uint32_t)(seed * GOLDEN_STEP >> 32));
     is_shuffling = true;
     __atomic_store_n(&coax__is_observing, true, __ATOMIC_RELAXED);
 }
