@@ -1,5 +1,8 @@
 #include "debug/chain.h"
 
+#include "runtime/task.h"
+#include "thread/migrant.h"
+
 #include <string.h>
 
 enum { CYCLE_LENGTH_MAX = 8, ANCESTORS_MAX = 64 };
@@ -43,6 +46,13 @@ bool coax__is_users(const coax__site *site) {
     return !starts_with(coax__function_name(site), "coax_") && !coax__is_in_library(site, "");
 }
 
+const coax__site *coax__shown_site(const char *frame) {
+    const coax__site *site = coax__site_of(frame);
+    bool is_post = !coax__is_ending(site) && strcmp(coax__function_name(site), "coax_join") == 0 &&
+                   !coax__is_worth_showing(coax__site_of(coax__next_frame(frame)));
+    return is_post ? &((const struct coax__join_frame *)(const void *)frame)->ending->site : site;
+}
+
 const char *coax__task_function(const char *frame) {
     const coax__site *outermost = coax__site_of(frame);
     if (coax__is_ending(outermost)) return "(one call of coax)";
@@ -50,7 +60,9 @@ const char *coax__task_function(const char *frame) {
         const coax__site *site = coax__site_of(frame);
         if (coax__is_users(site)) outermost = site;
     }
-    return coax__function_name(outermost);
+    if (coax__is_worth_showing(outermost)) return coax__function_name(outermost);
+    return coax__site_of(frame)->state >= COAX__GUEST_ENDING ? "(child of co_parallel)"
+                                                             : "(coax's own)";
 }
 
 /* A scope without an owner is a co_parallel group, or belongs to a child that is still running
@@ -99,9 +111,11 @@ static const char *print_cycle(struct coax__text *text, const char *indent, cons
         length = 1;
         repeated = 0;
     }
-    for (size_t i = 0; i < length + repeated; i++, frame = coax__next_frame(frame))
-        if (i < length && coax__is_worth_showing(coax__site_of(frame)))
-            coax__print_site(text, indent, "in", coax__site_of(frame));
+    for (size_t i = 0; i < length + repeated; i++, frame = coax__next_frame(frame)) {
+        const coax__site *site = coax__shown_site(frame);
+        if (i < length && coax__is_worth_showing(site))
+            coax__print_site(text, indent, coax__is_ending(site) ? "started by" : "in", site);
+    }
     if (repeated) coax__print(text, "%s... and %zu more frames like that\n", indent, repeated);
     return frame;
 }

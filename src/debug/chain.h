@@ -29,6 +29,10 @@ bool coax__is_in_library(const coax__site *site, const char *part);
 /* Whether a reader wants to see the site: not if only the inside of coax knows its function. */
 bool coax__is_worth_showing(const coax__site *site);
 
+/* The frame's site; but where coax runs a posted task inside one of its own, that task's co_task.
+ */
+const coax__site *coax__shown_site(const char *frame);
+
 /* Whether the site is in one of the program's own functions. */
 bool coax__is_users(const coax__site *site);
 

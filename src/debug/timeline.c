@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 enum { FLUSH_AT = 48 * 1024, BUFFER_SIZE = 64 * 1024, FLUSH_INTERVAL_NS = 100000000 };
+enum { DEPTH_NAMED_MAX = 256 };
 #define END "\n]}\n"
 
 atomic_bool coax__is_tracing;
@@ -37,6 +38,13 @@ void coax__flush_timeline(void) {
     if (!coax__is_tracing) return;
     pthread_mutex_lock(&lock);
     flush();
+    pthread_mutex_unlock(&lock);
+}
+
+void coax__rescue_timeline(void) {
+    if (!coax__is_tracing || pthread_mutex_trylock(&lock) != 0) return;
+    flush();
+    coax__is_tracing = false;
     pthread_mutex_unlock(&lock);
 }
 
@@ -82,16 +90,25 @@ void coax__open_timeline(const char *path) {
     __atomic_store_n(&coax__is_observing, true, __ATOMIC_RELAXED);
 }
 
+/* A task's name and function lie beyond all its other frames, too far to go on each turn. */
+static bool is_too_deep(const char *frame) {
+    for (int depth = 0; depth < DEPTH_NAMED_MAX; depth++, frame = coax__next_frame(frame))
+        if (coax__is_ending(coax__site_of(frame))) return false;
+    return true;
+}
+
 /* The task may be gone when its turn ends. */
 void coax__begin_slice(struct coax__slice *slice, const coax__strand *task) {
     const char *frame = task->frame;
-    const char *name = coax__task_name(frame);
-    slice->task = task;
-    slice->function = coax__task_function(frame);
-    (void)snprintf(slice->name, sizeof slice->name, "%s", name ? name : slice->function);
-    for (; !coax__is_ending(coax__site_of(frame)); frame = coax__next_frame(frame))
-        if (coax__is_users(coax__site_of(frame))) break;
+    while (!coax__is_ending(coax__site_of(frame)) && !coax__is_users(coax__site_of(frame)))
+        frame = coax__next_frame(frame);
     slice->site = *coax__site_of(frame);
+    slice->task = task;
+    bool is_deep = is_too_deep(frame);
+    slice->function =
+        is_deep ? coax__function_name(&slice->site) : coax__task_function(task->frame);
+    const char *name = is_deep ? NULL : coax__task_name(task->frame);
+    (void)snprintf(slice->name, sizeof slice->name, "%s", name ? name : slice->function);
     slice->began = coax__real_now();
 }
 

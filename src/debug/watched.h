@@ -64,6 +64,7 @@ void coax__open_timeline(const char *path);
 void coax__begin_slice(struct coax__slice *slice, const coax__strand *task);
 void coax__end_slice(const struct coax__slice *slice);
 void coax__flush_timeline(void);
+void coax__rescue_timeline(void); /* the same in a crash, which may hold its lock */
 
 /* histogram.c: brings the thread's pool into line with whether frames are counted, or out of it. */
 void coax__update_counting(coax__context *cx);

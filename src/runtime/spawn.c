@@ -37,18 +37,17 @@ static inline void return_to_parent(coax__context *cx, coax__strand *parent, coa
 }
 
 /* The child owns the scopes that it has entered. One of co_parallel ran beside its group, not in
- * it, and has taken its parent's strand, which the scopes from there on still name. */
-static void settle_owners(const coax__context *cx, coax__strand *parent, const coax_scope *scope) {
-    coax__strand *child = cx->strand;
-    coax_scope *inner = cx->scope;
-    for (; inner != scope && inner != scope->parent; inner = inner->parent) inner->owner = child;
-    for (; inner->owner == child; inner = inner->parent) inner->owner = parent;
+ * it. */
+static void settle_owners(const coax__context *cx, const coax_scope *scope) {
+    for (coax_scope *inner = cx->scope; inner != scope && inner != scope->parent;
+         inner = inner->parent)
+        inner->owner = cx->strand;
 }
 
 /* These two are out of line, so that the usual case calls nothing and saves no registers. */
 static COAX__OUT_OF_LINE void settle_and_return(coax__context *cx, coax__strand *parent,
                                                 coax_scope *scope) {
-    if (COAX__HAS_DIAGNOSTICS) settle_owners(cx, parent, scope);
+    if (COAX__HAS_DIAGNOSTICS) settle_owners(cx, scope);
     return_to_parent(cx, parent, scope);
 }
 

@@ -56,14 +56,8 @@ int coax__run_main(coax_task *task, const int *result, const char *program) {
     return 1;
 }
 
-struct __attribute__((may_alias, aligned(COAX__WORD_SIZE))) join_frame {
-    const coax__site *site;
-    const coax__ending *ending;
-    void *result;
-};
-
 static char *finish_join(coax__context *cx, char *frame, coax__word value) {
-    const struct join_frame *join = (const void *)frame;
+    const struct coax__join_frame *join = (const void *)frame;
     coax__deliver_result(cx, join->ending, join->result, value);
     return coax__continue(cx, frame + sizeof *join, 0);
 }
@@ -71,12 +65,13 @@ static char *finish_join(coax__context *cx, char *frame, coax__word value) {
 /* The task's frame joins the caller's stack by way of a bounce, so nothing else runs first. */
 co_async int coax_join(coax_task *task) {
     static const coax__function function = {&coax__abi_1, "coax_join", __FILE__};
-    static const coax__site site = {finish_join, &function, __LINE__, 0, sizeof(struct join_frame)};
+    static const coax__site site = {finish_join, &function, __LINE__, 0,
+                                    sizeof(struct coax__join_frame)};
     coax__start_bounce(coax__cx);
     coax__copy_words(coax__spill(coax__cx, task->frame_size), (const char *)task->frame,
                      task->frame_size);
-    struct join_frame *join = coax__spill(coax__cx, sizeof *join);
-    *join = (struct join_frame){&site, task->ending, task->result};
+    struct coax__join_frame *join = coax__spill(coax__cx, sizeof *join);
+    *join = (struct coax__join_frame){&site, task->ending, task->result};
     coax__free_task(task);
     return 0;
 }

@@ -12,6 +12,13 @@ struct coax_task {
     coax__word frame[]; /* the arguments, as a frame suspended at the function's entry */
 };
 
+/* What follows the frames of a task that runs inside another, by coax_join. */
+struct __attribute__((may_alias, aligned(sizeof(coax__word)))) coax__join_frame {
+    const coax__site *site;
+    const coax__ending *ending;
+    void *result;
+};
+
 /* Returns where the function that co_task is calling saves its arguments. */
 void *coax__capture_frame(size_t frame_size);
 

@@ -121,6 +121,7 @@ void coax__start_for_migrant(struct coax__migrant *migrant, coax_scope *scope, c
                              coax__ending *ending, coax__resume_function *ended) {
     ending->site = migrant->child.site->ending->site;
     ending->site.resume = ended;
+    ending->site.state = ending == &migrant->home_ending ? COAX__HOME_ENDING : COAX__GUEST_ENDING;
     task->ending = ending;
     coax_start(scope, task);
 }

@@ -32,6 +32,16 @@ struct coax__migrant {
     _Alignas(coax__word) coax__child child; /* a copy of the first; the rest follows */
 };
 
+/* The states of those two endings' sites. */
+enum { COAX__GUEST_ENDING = COAX__MAIN_ENDING + 1, COAX__HOME_ENDING };
+
+/* The last frame but one of a child that has run in the scope around its block. */
+#define COAX__GROUP_FRAME_NAME "coax__return_to_group"
+struct __attribute__((may_alias, aligned(sizeof(coax__word)))) coax__group_frame {
+    const coax__site *site;
+    coax_scope *group;
+};
+
 /* The root scope in which a host runs it. */
 struct coax__guest {
     coax_scope scope;

@@ -82,34 +82,29 @@ coax_scope *coax__evict_children(coax__context *cx, char *base, coax_scope *grou
     return group;
 }
 
-struct __attribute__((may_alias, aligned(COAX__WORD_SIZE))) group_frame {
-    const coax__site *site;
-    coax_scope *group;
-};
-
-/* The last frame but one of a child that ran in the scope around its block. */
 static char *return_to_group(coax__context *cx, char *frame, coax__word value) {
-    cx->scope = ((struct group_frame *)(void *)frame)->group;
-    return coax__continue(cx, frame + sizeof(struct group_frame), value);
+    cx->scope = ((struct coax__group_frame *)(void *)frame)->group;
+    return coax__continue(cx, frame + sizeof(struct coax__group_frame), value);
 }
 
 /* Whatever the child waits for knows the strand, so the child keeps it, and the parent's frames go
- * to a new one. */
-static coax__strand *strand_for_parent(coax__context *cx) {
+ * to a new one, as do the parent's scopes, which are those from `scope` on. */
+static coax__strand *strand_for_parent(coax__context *cx, coax_scope *scope) {
     if (!cx->strand->frame) return NULL; /* the parent has never suspended */
     coax__strand *parent = coax__take(cx, sizeof *parent, COAX__WORD_SIZE);
     *parent = *cx->strand;
+    for (; scope->owner == cx->strand; scope = scope->parent) scope->owner = parent;
     return parent;
 }
 
 coax_scope *coax__detach_popped_child(coax__context *cx, coax_scope *scope, coax_scope *group,
                                       const coax__ending *ending, void *place) {
-    static const coax__function function = {&coax__abi_1, "coax__return_to_group", __FILE__};
+    static const coax__function function = {&coax__abi_1, COAX__GROUP_FRAME_NAME, __FILE__};
     static const coax__site site = {return_to_group, &function, __LINE__, 0,
-                                    sizeof(struct group_frame)};
+                                    sizeof(struct coax__group_frame)};
     if (!group) group = new_group(cx, scope);
-    ((struct group_frame *)coax__save(cx, &site))->group = group;
-    coax__detach_child(cx, strand_for_parent(cx), group, ending, place, 0);
+    ((struct coax__group_frame *)coax__save(cx, &site))->group = group;
+    coax__detach_child(cx, strand_for_parent(cx, scope), group, ending, place, 0);
     cx->scope = scope;
     if (cx->cursor) cx->strand->scope = scope;
     return group;

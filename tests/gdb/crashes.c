@@ -62,6 +62,31 @@ static co_async void parallel(bool waits) {
     }
 }
 
+static co_async void late(bool waits) {
+    if (waits) co_await coax_sleep(COAX_MILLISECOND);
+    co_await middle(false); /* @late */
+}
+
+/* The child runs while its block waits for something else. */
+static co_async void unjoined(void) {
+    co_parallel {
+        co_spawn late(false); /* @unjoined */
+        co_await coax_sleep(COAX_NEVER);
+    }
+}
+
+static co_async void popped(void) {
+    co_parallel {
+        co_spawn coax_sleep(COAX_NEVER);
+        co_spawn late(true); /* @popped */
+    }
+}
+
+static co_generator int numbers(void) {
+    co_yield 0;
+    co_yield fail() + 1; /* @numbers */
+}
+
 static co_async void child(const char *where) {
     if (is(where, "fresh")) co_await middle(false); /* @fresh */
     co_await coax_reschedule();
@@ -70,6 +95,10 @@ static co_async void child(const char *where) {
     if (is(where, "offloaded")) co_await offloading(); /* @offloaded */
     if (is(where, "worker")) co_await parallel(false); /* @worker */
     if (is(where, "evicted")) co_await parallel(true); /* @evicted */
+    if (is(where, "unjoined")) co_await unjoined();    /* @beside */
+    if (is(where, "popped")) co_await popped();        /* @after */
+    if (is(where, "generator"))
+        co_for (int number, numbers()) endless += number; /* @generator */
 }
 
 static co_async void parent(const char *where) {

@@ -1,4 +1,5 @@
 """A crash prints the logical chain, without -g, and then kills as it would have."""
+import json
 import re
 import signal
 
@@ -14,6 +15,9 @@ CHAINS = {
     "offloaded": "offload child:offloaded",
     "worker": "leaf middle stolen parallel child:worker",
     "evicted": "leaf middle stolen parallel child:evicted",
+    "unjoined": "leaf middle late unjoined child:beside",
+    "popped": "leaf middle late popped child:after",
+    "generator": "numbers child:generator",
 }
 WAYS = {"null": signal.SIGSEGV, "assert": signal.SIGABRT, "overflow": signal.SIGSEGV,
         "call": signal.SIGSEGV}
@@ -78,6 +82,46 @@ class Crashes(Sandbox):
         self.coaxcc("-O2", "a.c")
         self.assertEqual("coax: SIGSEGV at address 0x0\n  in load (a.c:4)\n  in main (a.c:6)\n",
                          self.crash().stderr.replace(f"{self.folder}/", ""))
+
+    def test_a_posted_task_ends_with_its_co_task(self):
+        self.write("a.c", """#include <coax.h>
+            #include <stdlib.h>
+            static co_async void doomed(void) { co_await coax_reschedule(); abort(); }
+            co_async int main(void) {
+                coax_loops *loops;
+                co_try coax_loops_start(&loops, 1);
+                co_await coax_run_on(loops, 0, co_task(doomed()));
+            }""")
+        self.coaxcc("a.c")
+        self.assertRegex(self.crash().stderr,
+                         r"in doomed \(.*a\.c:3\)\n  started by main \(a\.c:7\)\n$")
+
+    def test_deep_spawns_reach_main_and_the_timeline_has_the_last_turns(self):
+        self.write("a.c", """#include <coax.h>
+            #include <stdlib.h>
+            static co_async void nest(int depth) {
+                co_await coax_reschedule();
+                if (!depth) abort();
+                co_scope { co_spawn nest(depth - 1); }
+            }
+            co_async int main(void) { co_await nest(20000); }""")
+        self.coaxcc("a.c")
+        self.assertRegex(self.crash(COAX_TRACE="turns.json").stderr,
+                         r"19999 more of the same\n  in main \(a\.c:8\)\n$")
+        events = json.loads((self.folder / "turns.json").read_text())["traceEvents"]
+        self.assertGreater(sum(event["ph"] == "X" for event in events), 20000)
+
+    def test_the_tree_outlives_a_child_that_took_its_parents_strand(self):
+        self.write("a.c", """#include <coax.h>
+            co_async int main(void) {
+                co_timeout (COAX_NEVER) {
+                    for (int i = 0; i < 3; i++) co_parallel { co_try co_spawn coax_sleep(1); }
+                    coax_print_tasks();
+                }
+            }""")
+        self.coaxcc("-O2", "a.c")
+        done = self.crash(COAX_WORKERS="1")
+        self.assertEqual((0, ["main"]), (done.returncode, re.findall(r"task (.*?):", done.stderr)))
 
     def test_a_plain_main_opts_in(self):
         self.write("a.c", """#include <coax.h>

@@ -1,19 +1,22 @@
 /* The running task's logical chain has three parts. Calls made since it was last resumed are on the
  * native stack, down to a function named f__coax_resume. The callers of f are in the task's saved
  * frames. The last of those names a spawn, and the chain goes on in the task that made it. */
+#define _GNU_SOURCE
 #include "debug/chain.h"
 #include "debug/crash/crash.h"
+#include "debug/tasks.h"
 #include "thread/migrant.h"
 
 #include <string.h>
 
-enum { ANCESTORS_MAX = 10000 }; /* against corrupt memory */
+enum { ANCESTORS_MAX = 1 << 22 }; /* against corrupt memory */
 
 /* Where the chain goes on. */
 struct position {
     const coax__strand *task;
     const char *frame; /* NULL at the end */
     const coax_scope *scope;
+    const struct coax__loop *loop; /* NULL if it is not known */
 };
 
 static bool is_ending(const char *frame) { return coax__is_ending(coax__site_of(frame)); }
@@ -29,7 +32,9 @@ static const char *find_frame(const coax__strand *task, const char *symbol, cons
     return found;
 }
 
-static bool is_internal(const char *name) { return name && strncmp(name, "coax__", 6) == 0; }
+static bool is_internal(const char *name) {
+    return name && (strncmp(name, "coax__", 6) == 0 || strstr(name, "__coax_step"));
+}
 
 static bool is_resume_function(const char *symbol) {
     const char *suffix = symbol ? strstr(symbol, "__coax_resume") : NULL;
@@ -78,7 +83,7 @@ static struct position running_task(const struct coax__loop *loop) {
     const coax__context *cx = &loop->cx;
     if (!cx->scope) return (struct position){.task = loop->offloaded_task};
     const coax__strand *task = cx->strand && cx->strand->frame ? cx->strand : cx->spawner;
-    return (struct position){task, NULL, cx->scope};
+    return (struct position){task, NULL, cx->scope, loop};
 }
 
 static struct position print_native(const struct coax__snapshot *thread, const char *spawner) {
@@ -90,45 +95,89 @@ static struct position print_native(const struct coax__snapshot *thread, const c
     walk_native(thread, &walk);
     const coax__strand *task = walk.next.task;
     if (!task || thread->loop->cx.scope) return walk.next;
-    coax__stop_thread(task->scope->queue);
-    return (struct position){task, task->frame, task->scope};
+    const struct coax__snapshot *home = coax__stop_thread(task->scope->queue);
+    return (struct position){task, task->frame, task->scope, home ? home->loop : NULL};
 }
 
-/* Returns the task's ending. */
-static const coax__site *print_saved(const char *frame) {
-    for (;; frame = coax__next_frame(frame)) {
-        const coax__site *site = coax__site_of(frame);
+/* Returns the task's ending. The scope becomes its group, if it is a child that ran beside that. */
+static const coax__site *print_saved(struct position *at) {
+    for (const char *frame = at->frame;; frame = coax__next_frame(frame)) {
+        const coax__site *site = coax__shown_site(frame);
         const coax__function *function = site->function;
-        bool starts_main = is_ending(frame) && site->state == COAX__MAIN_ENDING;
+        if (strcmp(function->name, COAX__GROUP_FRAME_NAME) == 0)
+            at->scope = ((const struct coax__group_frame *)(const void *)frame)->group;
+        bool starts_main = coax__is_ending(site) && site->state == COAX__MAIN_ENDING;
         if (coax__is_worth_showing(site) && !starts_main)
             coax__print_place((struct coax__place){function->name, function->file, site->line, 0,
-                                                   is_ending(frame), false});
+                                                   coax__is_ending(site), false});
         if (is_ending(frame)) return site;
     }
 }
 
-static struct position find_parent(struct position child, const char *spawner) {
-    const coax_scope *scope = child.scope ? coax__spawn_scope(child.task, child.scope) : NULL;
-    const coax__strand *task = scope ? coax__scope_owner(scope) : NULL;
-    if (!task) return (struct position){0};
-    const char *frame = find_frame(task, spawner, NULL);
-    return (struct position){task, frame ? coax__next_frame(frame) : task->frame, scope};
+/* A co_parallel block's group names no owner until that joins it, but is in its owner's frame. */
+struct group_search {
+    struct coax__visitor visitor;
+    const coax_scope *group;
+    const coax__strand *child;
+    const char *spawner;
+    struct position found;
+};
+
+static bool holds(const char *frame, const coax_scope *group) {
+    return memmem(frame, coax__site_of(frame)->frame_size, &group, sizeof(void *));
 }
 
-static const struct coax__migrant *migrant_ending_in(struct position at, const coax__site *ending) {
-    const coax_scope *root = at.scope;
-    while (root && root->parent) root = root->parent;
-    if (!root || root->kind != COAX__GUEST_SCOPE) return NULL;
-    const struct coax__migrant *migrant = ((const struct coax__guest *)root)->migrant;
-    return ending == &migrant->guest_ending.site ? migrant : NULL;
+static bool lacks_group(struct coax__visitor *visitor, const coax__strand *task,
+                        enum coax__state state) {
+    (void)state;
+    struct group_search *search = (struct group_search *)visitor;
+    if (task == search->child) return true;
+    for (const char *frame = task->frame; frame && !is_ending(frame);
+         frame = coax__next_frame(frame)) {
+        if (!coax__belongs_to(search->spawner, coax__function_name(coax__site_of(frame))) ||
+            !holds(frame, search->group))
+            continue;
+        search->found.task = task;
+        search->found.frame = coax__next_frame(frame);
+        return false;
+    }
+    return true;
+}
+
+/* Where the spawner's callers are, if the scope is the spawner's and that has saved its frames. */
+static struct position find_owner(struct position child, const char *spawner) {
+    const coax_scope *scope = child.scope;
+    const coax__strand *task = coax__scope_owner(scope);
+    if (task && task != child.task) {
+        const char *frame = find_frame(task, spawner, NULL);
+        return (struct position){task, frame ? coax__next_frame(frame) : task->frame, scope,
+                                 child.loop};
+    }
+    struct group_search search = {{.task = lacks_group},
+                                  scope,
+                                  child.task,
+                                  spawner,
+                                  {.scope = scope->parent, .loop = child.loop}};
+    if (!task && scope->parent && child.loop) coax__visit_tasks(child.loop, &search.visitor);
+    return search.found;
+}
+
+static struct position find_parent(struct position child, const char *spawner) {
+    for (; child.scope; child.scope = child.scope->parent) {
+        struct position parent = find_owner(child, spawner);
+        if (parent.task) return parent;
+    }
+    return (struct position){0};
 }
 
 static struct position follow_spawn(struct position at, const coax__site *ending) {
     const char *spawner = ending->function->name;
-    const struct coax__migrant *migrant = migrant_ending_in(at, ending);
-    if (!migrant) return find_parent(at, spawner);
+    if (ending->state != COAX__GUEST_ENDING) return find_parent(at, spawner);
+    const struct coax__migrant *migrant =
+        COAX__CONTAINER(ending, struct coax__migrant, guest_ending);
     const struct coax__snapshot *home = coax__stop_thread(&migrant->home->ready);
-    struct position parent = find_parent((struct position){.scope = migrant->group}, spawner);
+    struct position group = {.scope = migrant->group, .loop = migrant->home};
+    struct position parent = group.scope ? find_owner(group, spawner) : group;
     return parent.frame || !home ? parent : print_native(home, spawner);
 }
 
@@ -140,6 +189,8 @@ void coax__print_chain(const struct coax__snapshot *snapshot) {
         coax__print_crash_line("the task was last resumed");
         at.frame = at.task->frame;
     }
-    for (int ancestors = 0; at.frame && ancestors < ANCESTORS_MAX; ancestors++)
-        at = follow_spawn(at, print_saved(at.frame));
+    for (int ancestors = 0; at.frame && ancestors < ANCESTORS_MAX; ancestors++) {
+        const coax__site *ending = print_saved(&at);
+        at = follow_spawn(at, ending);
+    }
 }

@@ -2,6 +2,7 @@
  */
 #define _GNU_SOURCE
 #include "debug/crash/crash.h"
+#include "debug/watched.h"
 
 #include <coax/crash.h>
 
@@ -57,6 +58,7 @@ static void report(const siginfo_t *info, ucontext_t *context) {
         coax__take_snapshot(&snapshot);
     }
     context->uc_mcontext = machine;
+    if (!sigsetjmp(next_step, 1)) coax__rescue_timeline();
     if (!sigsetjmp(next_step, 1)) coax__print_chain(&snapshot);
     if (!sigsetjmp(next_step, 1)) coax__finish_places();
 }
