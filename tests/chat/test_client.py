@@ -155,6 +155,12 @@ class Terminal(rig.Case):
         self.assertEqual(1, done.returncode)
         self.assertIn("gone.pem: No such file", done.stderr)
 
+    def test_it_names_a_bad_address(self):
+        done = subprocess.run([rig.program("chat-client"), "no-port"], stdin=subprocess.DEVNULL,
+                              capture_output=True, text=True, timeout=rig.PATIENCE)
+        self.assertEqual(1, done.returncode)
+        self.assertIn("cannot connect to no-port", done.stderr)
+
     def test_it_hides_a_password_and_speaks_tls(self):
         options, ca_file = rig.make_certificate(self.enterContext(tempfile.TemporaryDirectory()))
         server = self.start(*options)

@@ -3,6 +3,7 @@
 
 #include "common/lines.h"
 #include "common/protocol.h"
+#include "common/text.h"
 
 #include <errno.h>
 #include <sodium.h>
@@ -114,7 +115,7 @@ co_async int stay_connected(struct client *client) {
         int64_t start = coax_now();
         int error = co_await use_connection(client);
         if (coax_cancelled()) return 0;
-        if (error == -EINVAL) return error; /* the address is none */
+        if (error == -EINVAL) return explain(error, "connect to", client->address);
         co_try show_notice("reconnecting", coax_strerror(error));
         if (coax_now() - start > PAUSE_MAX) pause = PAUSE_MIN;
         /* By chance, so that the clients of a server that has died do not all come back at once. */

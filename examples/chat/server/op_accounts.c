@@ -87,6 +87,8 @@ co_async int op_logout(struct request *request) {
     struct entry logout = {.kind = ENTRY_LOGOUT,
                            .target = connection->name,
                            .body = {(const char *)&connection->token, sizeof connection->token}};
+    connection->is_logging_out = true;
+    co_defer connection->is_logging_out = false;
     co_try accept_verdict(request, co_await journal_append(connection, logout));
     session_end(connection);
     return 0;

@@ -96,6 +96,7 @@ struct connection {
 
     bool is_logged_in : 1;                  /* but ask has_rights, which also looks at the clock */
     bool is_behind : 1, is_catching_up : 1; /* see delivery.h */
+    bool is_logging_out : 1;                /* so it gets a reply, and no event */
     bool has_missed : 1;
     bool has_spoken : 1; /* since the last heartbeat */
     bool is_queue_watched : 1, is_evicted : 1;

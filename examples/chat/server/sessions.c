@@ -41,7 +41,7 @@ void session_end(struct connection *connection) {
 
 void session_revoke(struct connection *connection, const char *reason) {
     session_end(connection);
-    notify(connection, "logged_out", reason);
+    if (!connection->is_logging_out) notify(connection, "logged_out", reason);
 }
 
 bool has_rights(struct connection *connection) {
