@@ -3,7 +3,7 @@
 
 set(COAX_TEST_ENVIRONMENT "COAXCC=${COAXCC}" "COAX_BUILD=${PROJECT_BINARY_DIR}"
     "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}" PYTHONDONTWRITEBYTECODE=1
-    UBSAN_OPTIONS=print_stacktrace=1)
+    UBSAN_OPTIONS=print_stacktrace=1 "COAX_SANITIZE=$<BOOL:${COAX_SANITIZE}>")
 
 coax_add_runtime(coax_sanitized)
 target_compile_options(coax_sanitized PRIVATE -O1 ${COAX_SANITIZER_FLAGS})

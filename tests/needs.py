@@ -14,3 +14,9 @@ def require(*needs):
     for need in needs:
         if not (os.path.exists(need) if os.path.isabs(need) else shutil.which(need)):
             report_missing(need)
+
+
+def require_plain_build():
+    """For a test that measures memory, or that brings a sanitizer of its own."""
+    if os.environ.get("COAX_SANITIZE") == "1":
+        raise unittest.SkipTest("the whole build is under a sanitizer")

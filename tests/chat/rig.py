@@ -17,7 +17,7 @@ import unittest
 from pathlib import Path
 
 import services
-from needs import report_missing
+from needs import report_missing, require_plain_build
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["COAX_BUILD"])
@@ -141,6 +141,7 @@ class Server:
         return self.errors.read()
 
     def memory(self, figure="VmRSS"):
+        require_plain_build()
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(status.split(figure + ":")[1].split()[0]) * 1024
 

@@ -27,6 +27,7 @@ class Sanitized(suite.Suite, rig.Case):
 
     @classmethod
     def setUpClass(cls):
+        rig.require_plain_build()
         rig.program("chat-server")
         cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         sources = [*CHAT.glob("common/*.c"), *CHAT.glob("store/*.c"), *CHAT.glob("server/*.c")]
