@@ -103,9 +103,20 @@ class Task:
     state: str
     scope: Value
 
+    def offloaded_frames(self) -> list[Frame]:
+        """A function that is in co_offload has its frame in the job: see src/thread/offload.c."""
+        node = self.strand["node"]
+        if self.state != "waiting" or node["link"]["prev"] or not node["link"]["next"]:
+            return []
+        # The program may have a `struct job` of its own.
+        source = gdb.lookup_global_symbol("coax__offload").symtab.static_block()
+        layout = gdb.lookup_type("struct job", source)
+        job = int(node["u"]["data"]) - layout["wait"].bitpos // 8
+        return [Frame(job + layout["room"].bitpos // 8)]
+
     def frames(self) -> list[Frame]:
         """Without the inside of coax. The last is the spawn."""
-        frames = frames_from(int(self.strand["frame"]))
+        frames = [*self.offloaded_frames(), *frames_from(int(self.strand["frame"]))]
         return [each for each in frames if not each.size or not each.function.startswith("coax__")]
 
     def place(self) -> int:
@@ -234,7 +245,7 @@ class Interrupted(Exception):
     """The program has ended, or stopped for a reason of the user's."""
 
 
-def run(action: str, own: Any = None) -> None:
+def run(action: str, *own: Any) -> None:
     stops: list[Any] = []
     note = stops.append
     gdb.events.stop.connect(note)
@@ -242,7 +253,7 @@ def run(action: str, own: Any = None) -> None:
         gdb.execute(f"with suppress-cli-notifications on -- {action}", to_string=True)
     finally:
         gdb.events.stop.disconnect(note)
-    hits = [each for stop in stops for each in getattr(stop, "breakpoints", ()) if each != own]
+    hits = [each for stop in stops for each in getattr(stop, "breakpoints", ()) if each not in own]
     if not stops or hits or isinstance(stops[-1], gdb.SignalEvent):
         raise Interrupted
 
@@ -303,17 +314,41 @@ def wait_for_resumption(function: str, line: int) -> None:
         run("step" if gdb.newest_frame().type() == gdb.INLINE_FRAME else "next")
 
 
+def outside_inlining(frame: Any) -> Any:
+    while frame.type() == gdb.INLINE_FRAME:
+        frame = frame.older()
+    return frame
+
+
 class Departure(gdb.Breakpoint):  # type: ignore[misc]
     """Stops where the call returns with a suspension under way. A spawn would soon end that."""
 
     def __init__(self, frame: Any) -> None:
-        while frame.type() == gdb.INLINE_FRAME:
-            frame = frame.older()
-        self.frame = frame
-        super().__init__(f"*{frame.older().pc()}", internal=True)
+        self.frame = outside_inlining(frame)
+        super().__init__(f"*{self.frame.older().pc()}", internal=True)
+        # A thief enters the function too, for the call in a spawn, and leaves by the same way.
+        self.home = gdb.selected_thread()
 
     def stop(self) -> bool:
-        return not self.frame.is_valid() and is_suspending()
+        return gdb.selected_thread() == self.home and not self.frame.is_valid() and is_suspending()
+
+
+class HandOver(gdb.Breakpoint):  # type: ignore[misc]
+    """Stops where the call gives its co_offload block to the pool, which may have run all of it by
+    the time of the departure."""
+
+    def __init__(self, frame: Any) -> None:
+        self.frame = outside_inlining(frame)
+        self.is_reached = False
+        super().__init__("coax__run_blocking", internal=True)
+
+    def stop(self) -> bool:
+        caller = gdb.newest_frame()
+        while caller and str(caller.name()).startswith("coax__"):
+            caller = caller.older()
+        is_own = bool(caller) and outside_inlining(caller) == self.frame
+        self.is_reached |= is_own
+        return is_own
 
 
 def is_suspending() -> bool:
@@ -322,13 +357,15 @@ def is_suspending() -> bool:
 
 def next_or_suspend() -> None:
     frame = gdb.newest_frame()
-    departure = Departure(frame)
+    hand_over = HandOver(frame) if gdb.lookup_global_symbol("coax__run_blocking") else None
+    exits: list[Any] = [Departure(frame), *([hand_over] if hand_over else [])]
     try:
-        run("next", departure)
-        while is_suspending() and frame.is_valid():
-            run("next", departure)
+        run("next", *exits)
+        while is_suspending() and frame.is_valid() and not (hand_over and hand_over.is_reached):
+            run("next", *exits)
     finally:
-        departure.delete()
+        for each in exits:
+            each.delete()
 
 
 def step_over() -> None:

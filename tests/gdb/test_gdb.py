@@ -68,6 +68,27 @@ class Gcc(Sandbox):
                           "print greeting")
         self.assertRegex(output, r'(?s)#0 [^\n]*\bwork \(.*\$1 = 3\n\$2 = [^\n]*"hi"')
 
+    def test_a_task_in_an_offload_shows_its_frame(self):
+        lines = marked_lines("threads.c")
+        chain = (rf"Task 1:\n#0 +offloader .*:{lines['held']}\)\n#1 +outer .*\n"
+                 r"started by main .*\n(.*\n)*?mine = 5\n")
+        for level in "-O0", "-O2":
+            self.coaxcc("-g", level, str(HERE / "threads.c"))
+            look = "coax bt 1", "coax locals 1"
+            self.assertRegex(self.gdb(SCRIPT, "break all_wait", "run", *look), chain)
+
+    def test_next_follows_its_task_among_threads(self):
+        self.coaxcc("-g", "-O0", str(HERE / "threads.c"))
+        lines = marked_lines("threads.c")
+        # At its end the block goes back to the spawn, to call a child that nobody stole.
+        path = [*range(lines["first"] + 1, lines["join"] + 1), lines["spawn"],
+                *range(lines["join"], lines["last"] + 1)]
+        output = self.gdb(SCRIPT, f"tbreak threads.c:{lines['first']}", "run",
+                          *["coax next"] * len(path), "print sum")
+        stops = re.findall(r"^#0 .*\btravel \(.*threads\.c:(\d+)$", output, re.M)
+        self.assertEqual(path, [int(line) for line in stops], output)
+        self.assertRegex(output, r"\$1 = (.*: )?3\n")
+
 
 class Clang(Gcc):
     compiler = "clang"
