@@ -13,6 +13,7 @@
 #include <coax/debug.h>
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <signal.h>
@@ -22,8 +23,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#pragma weak dladdr /* before glibc 2.34 it is in libdl, which TSan brings */
+
 enum { TASKS_GLANCED_AT = 8, FIRST_PAUSE_NS = 50000000, PAUSE_MAX_NS = 1600000000 };
-enum { TEXT_SIZE = 128 };
+enum { TEXT_SIZE = 192, ARGUMENTS = 6 };
 
 struct look {
     uint64_t standstills; /* their sum, which any new one changes */
@@ -66,6 +69,21 @@ static char *read_about(DIR *threads, int thread, const char *name, char text[TE
     return text;
 }
 
+struct system_call {
+    unsigned long number, arguments[ARGUMENTS], stack, address;
+};
+
+/* The one in which the thread is blocked; all zeros if it is running. */
+static struct system_call system_call_of(DIR *threads, int thread) {
+    char text[TEXT_SIZE];
+    char *next = read_about(threads, thread, "syscall", text);
+    struct system_call call = {.number = strtoul(next, &next, 0)};
+    for (size_t i = 0; i < ARGUMENTS; i++) call.arguments[i] = strtoul(next, &next, 0);
+    call.stack = strtoul(next, &next, 0);
+    call.address = strtoul(next, &next, 0);
+    return call;
+}
+
 /* io_uring's workers are listed as threads of the process. */
 static bool is_the_kernels(DIR *threads, int thread) {
     char name[TEXT_SIZE];
@@ -73,24 +91,39 @@ static bool is_the_kernels(DIR *threads, int thread) {
 }
 
 /* pthread_join waits, with no time limit, on a shared futex that holds the other's number. */
-static bool joins_a_standstill(DIR *threads, int thread) {
-    enum { NUMBER, ADDRESS, OPERATION, VALUE, TIME_LIMIT, FIELDS };
-    char text[TEXT_SIZE];
-    char *next = read_about(threads, thread, "syscall", text);
-    unsigned long call[FIELDS];
-    for (size_t i = 0; i < FIELDS; i++) call[i] = strtoul(next, &next, 0);
-    return call[NUMBER] == SYS_futex && !(call[OPERATION] & FUTEX_PRIVATE_FLAG) &&
-           !call[TIME_LIMIT] && stands_still((int)call[VALUE]);
+static bool joins_a_standstill(const struct system_call *call) {
+    enum { ADDRESS, OPERATION, VALUE, TIME_LIMIT };
+    return call->number == SYS_futex && !(call->arguments[OPERATION] & FUTEX_PRIVATE_FLAG) &&
+           !call->arguments[TIME_LIMIT] && stands_still((int)call->arguments[VALUE]);
+}
+
+/* TSan's background thread has no name. It is known by napping in TSan's own code, where the
+ * program's threads would be in the C library. */
+static bool is_tsans_nap(const struct system_call *call) {
+    Dl_info caller;
+    Dl_info tsan;
+    return coax__tsan_acquire && call->number == SYS_nanosleep &&
+           dladdr((void *)call->address, &caller) &&
+           dladdr((void *)(uintptr_t)coax__tsan_acquire, &tsan) &&
+           caller.dli_fbase == tsan.dli_fbase;
+}
+
+/* Only one is excused as TSan's, since the thread that calls exit naps there too. */
+static bool is_plain(DIR *threads, int thread, int *tsan_naps) {
+    if (stands_still(thread) || coax__is_own_thread(thread) || is_the_kernels(threads, thread))
+        return false;
+    struct system_call call = system_call_of(threads, thread);
+    return is_tsans_nap(&call) ? ++*tsan_naps > 1 : !joins_a_standstill(&call);
 }
 
 static bool has_plain_threads(void) {
     DIR *threads = opendir("/proc/self/task");
     if (!threads) return true;
+    int tsan_naps = 0;
     bool found = false;
     for (const struct dirent *entry; !found && (entry = readdir(threads));) {
         int thread = (int)strtol(entry->d_name, NULL, 10);
-        found = thread && !stands_still(thread) && !coax__is_own_thread(thread) &&
-                !is_the_kernels(threads, thread) && !joins_a_standstill(threads, thread);
+        found = thread && is_plain(threads, thread, &tsan_naps);
     }
     closedir(threads);
     return found;

@@ -101,13 +101,21 @@ void coax__on_loop_end(struct coax__loop *loop) {
 
 void coax__on_main(void) { coax_print_tasks_on(SIGQUIT); }
 
+static void note_rest(const struct coax__loop *loop) {
+    struct coax__watched *self = &coax__this_thread;
+    atomic_store_explicit(&self->rests, self->rests + 1, memory_order_relaxed);
+    atomic_store_explicit(&self->has_offloads, loop->offloads, memory_order_release);
+}
+
 void coax__on_pause(void) {
+    if (coax__this_thread.loop) note_rest(coax__this_thread.loop);
     coax__this_thread.step_began = 0;
     coax__flush_timeline();
 }
 
 void coax__on_idle(struct coax__loop *loop, int64_t deadline) {
     coax__note_lag(loop, coax_now() - loop->looked_at);
+    note_rest(loop);
     if (coax__is_observed()) {
         coax__on_pause();
         if (coax__skip_time(loop)) return;
@@ -125,7 +133,7 @@ void coax__observe_step(struct coax__loop *loop, coax__strand *strand,
     bool is_traced = coax__is_tracing;
     struct coax__slice slice;
     if (is_traced) coax__begin_slice(&slice, strand);
-    if (!depth++ && coax__watchdog_limit) self->step_began = coax__real_now();
+    if (!depth++ && coax__watchdog_limit) coax__watch_step();
     step(loop, strand);
     if (!--depth) self->step_began = 0;
     if (is_traced) coax__end_slice(&slice);

@@ -90,7 +90,7 @@ static const coax__link *list_of(const struct coax__tree *tree, struct coax__rec
 
 static const struct coax__wait *wait_of(const struct coax__tree *tree,
                                         struct coax__record *record) {
-    static const struct coax__wait timer = {"a timer", true, COAX__UNTIL_DUE};
+    static const struct coax__wait timer = {"a timer", COAX__OUTSIDE, COAX__UNTIL_DUE};
     if (record->state != COAX__WAITING) return NULL;
     bool sleeps = record->task->node.link.prev && is_in_wheel(tree, list_of(tree, record));
     return sleeps ? &timer : coax__wait_of(record->task);

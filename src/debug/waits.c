@@ -18,9 +18,9 @@ static const struct {
     struct coax__wait wait;
 } known_waits[] = {
 #define OUTSIDE(what, detail)                                                                      \
-    { what, true, detail }
+    { what, COAX__OUTSIDE, detail }
 #define ON_TASKS(what, detail)                                                                     \
-    { what, false, detail }
+    { what, COAX__OWN_TASKS, detail }
     {NULL, "io/stream/input.c", OUTSIDE("input on descriptor", COAX__ON_DESCRIPTOR)},
     {NULL, "io/stream/views.c", OUTSIDE("input on descriptor", COAX__ON_DESCRIPTOR)},
     {"coax__poll_watch", NULL, OUTSIDE("events on descriptor", COAX__ON_DESCRIPTOR)},
@@ -29,10 +29,10 @@ static const struct {
     {"coax__take_turn", NULL, ON_TASKS("its turn to write", COAX__NO_DETAIL)},
     {"coax_condition_wait", NULL, ON_TASKS("the condition at", COAX__AT_ADDRESS)},
     {"coax__wait_for_cases", NULL, ON_TASKS("a channel", COAX__NO_DETAIL)},
-    {"coax__wait_across_threads", NULL, ON_TASKS("a shared channel", COAX__NO_DETAIL)},
-    {"coax__take_posts", NULL, ON_TASKS("a post", COAX__NO_DETAIL)},
-    {"coax_run_on", NULL, ON_TASKS("a task on another loop", COAX__NO_DETAIL)},
-    {"coax_loops_close", NULL, ON_TASKS("other loops to stop", COAX__NO_DETAIL)},
+    {"coax__wait_across_threads", NULL, {"a shared channel", COAX__ANY_THREAD, COAX__NO_DETAIL}},
+    {"coax__take_posts", NULL, {"a post", COAX__ANY_THREAD, COAX__NO_DETAIL}},
+    {"coax_run_on", NULL, {"a task on another loop", COAX__WORK_SENT_OUT, COAX__NO_DETAIL}},
+    {"coax_loops_close", NULL, {"other loops to stop", COAX__WORK_SENT_OUT, COAX__NO_DETAIL}},
     {"coax__await_idle", NULL, ON_TASKS("posts to end", COAX__NO_DETAIL)},
     {NULL, "debug/testing/memory_pair.c", ON_TASKS("a stream in memory", COAX__NO_DETAIL)},
 };
@@ -104,7 +104,7 @@ const struct coax__wait *coax__wait_in_channel(const struct coax__loop *loop, in
 struct search {
     struct coax__visitor visitor;
     size_t tasks_left;
-    bool has_hope;
+    unsigned found, sought; /* sources; it ends at the first that is sought */
 };
 
 static bool weigh(struct coax__visitor *visitor, const coax__strand *task, enum coax__state state) {
@@ -112,18 +112,26 @@ static bool weigh(struct coax__visitor *visitor, const coax__strand *task, enum 
     static _Thread_local const coax__site *hopeful_site;
     struct search *search = (struct search *)visitor;
     if (state == COAX__JOINING) return --search->tasks_left;
-    search->has_hope = true;
+    enum coax__source source = COAX__OUTSIDE;
     if (state == COAX__WAITING && coax__site_of(task->frame) != hopeful_site) {
         const struct coax__wait *wait = coax__wait_of(task);
-        search->has_hope = wait->has_outside_hope;
+        source = wait->source;
         if (wait->detail == COAX__ON_DESCRIPTOR) hopeful_site = coax__site_of(task->frame);
     }
-    return !search->has_hope && --search->tasks_left;
+    search->found |= source;
+    return !(source & search->sought) && --search->tasks_left;
+}
+
+static unsigned find_sources(const struct coax__loop *loop, size_t tasks_max, unsigned sought) {
+    struct search search = {{.task = weigh}, tasks_max, 0, sought};
+    coax__visit_tasks(loop, &search.visitor);
+    return search.found;
 }
 
 bool coax__has_outside_hope(const struct coax__loop *loop, size_t tasks_max) {
-    if (loop->offloads) return true;
-    struct search search = {{.task = weigh}, tasks_max, false};
-    coax__visit_tasks(loop, &search.visitor);
-    return search.has_hope;
+    return loop->offloads || find_sources(loop, tasks_max, COAX__OUTSIDE) & COAX__OUTSIDE;
+}
+
+unsigned coax__sources_of_waits(const struct coax__loop *loop, size_t tasks_max) {
+    return find_sources(loop, tasks_max, 0);
 }

@@ -8,13 +8,14 @@
 
 #include <coax/clock.h>
 #include <coax/debug.h>
+#include <coax/error.h>
 
 #include <pthread.h>
 
 enum { NAP_MIN_NS = 100000, NAP_MAX_NS = 100000000 };
 
 _Atomic int64_t coax__watchdog_limit;
-static atomic_bool is_started;
+static atomic_bool is_started, is_lost_in_fork;
 
 /* Returns how long the step has left. */
 static int64_t check(struct coax__watched *watched, int64_t limit) {
@@ -44,7 +45,31 @@ static void *watch(void *unused) {
     return unused;
 }
 
-static void forget_thread(void) { is_started = false; }
+/* A child that only goes on to exec has no use for a thread, so it is left to the next step. */
+static void forget_thread(void) {
+    if (atomic_exchange(&is_started, false)) is_lost_in_fork = true;
+}
+
+static void watch_forks(void) { pthread_atfork(NULL, NULL, forget_thread); }
+
+static int start(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    is_lost_in_fork = false;
+    if (atomic_exchange(&is_started, true)) return 0;
+    int error = coax__start_thread(watch, NULL, "coax-watchdog");
+    is_started = !error;
+    return error;
+}
+
+void coax__watch_step(void) {
+    if (is_lost_in_fork && atomic_exchange(&is_lost_in_fork, false)) {
+        /* TSan ends a process that starts a thread after such a fork. */
+        int error = coax__tsan_acquire ? -ENOTSUP : start();
+        if (error) coax__log("coax: watchdog: off after the fork: %s", coax_strerror(error));
+    }
+    coax__this_thread.step_began = coax__real_now();
+}
 
 int coax_set_watchdog(int64_t ns) {
     if (ns < 0) return -EINVAL;
@@ -54,9 +79,5 @@ int coax_set_watchdog(int64_t ns) {
     /* The caller's own step began unseen. */
     if (coax__thread_loop && coax__thread_loop->cx.scope)
         coax__this_thread.step_began = coax__real_now();
-    if (atomic_exchange(&is_started, true)) return 0;
-    pthread_atfork(NULL, NULL, forget_thread);
-    int error = coax__start_thread(watch, NULL, "coax-watchdog");
-    is_started = !error;
-    return error;
+    return start();
 }

@@ -23,6 +23,10 @@ struct coax__watched {
      * different for each such time. */
     _Atomic uint64_t standstill;
 
+    /* For virtual clocks. Written before the loop sets `asleep`, which publishes them. */
+    _Atomic uint64_t rests; /* times that it has run out of tasks */
+    atomic_bool has_offloads;
+
     /* For the watchdog */
     _Atomic int64_t step_began, step_blamed; /* 0 between steps */
     atomic_bool is_overdue;
@@ -50,6 +54,7 @@ void coax__sleep_unless_deadlocked(struct coax__loop *loop);
 
 /* watchdog.c */
 extern _Atomic int64_t coax__watchdog_limit;
+void coax__watch_step(void); /* as one begins, if there is a limit */
 
 /* timeline.c */
 struct coax__slice {

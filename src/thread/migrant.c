@@ -55,9 +55,14 @@ static void tether_to(struct coax__migrant *migrant, coax_scope *scope) {
     if (scope->status) coax__interrupt_foreign_wait(&migrant->tether, scope->status);
 }
 
+void coax__note_stolen(struct coax__migrant *migrant) {
+    migrant->home->children_away += !migrant->is_known_stolen;
+    migrant->is_known_stolen = true;
+}
+
 static void note_arrival(struct coax__message *message) {
     struct coax__migrant *migrant = COAX__CONTAINER(message, struct coax__migrant, arrived);
-    migrant->home->children_away++;
+    coax__note_stolen(migrant);
     tether_to(migrant, migrant->group ? migrant->group : migrant->child.scope);
 }
 

@@ -23,7 +23,7 @@ struct coax__migrant {
     coax_scope *group;   /* NULL until the block has found the children gone */
     coax__strand tether; /* no task, but waits in the scope as one would, to be cancelled */
     struct coax__foreign_wait wait;
-    bool has_ended;
+    bool is_known_stolen, has_ended;
 
     /* Of the task that runs them on the host, and of the one at home. Both name the user's spawn.
      */
@@ -71,6 +71,9 @@ void coax__host_migrant(struct coax__loop *host, struct coax__migrant *migrant);
 
 /* Whether this thread has stolen any that have not ended. */
 bool coax__hosts_migrants(void);
+
+/* At home, which may find it gone before the thief's message comes. It counts only once. */
+void coax__note_stolen(struct coax__migrant *migrant);
 
 /* At home: counts the migrant in its block's group until it has ended. */
 void coax__await_migrant(struct coax__migrant *migrant, coax_scope *group);

@@ -33,7 +33,10 @@ static coax_scope *new_group(coax__context *cx, coax_scope *parent) {
 }
 
 static co_async void coax__run_unless_stolen(struct coax__migrant *migrant) {
-    if (!coax__claim_migrant(deque_of(coax__cx), migrant)) return;
+    if (!coax__claim_migrant(deque_of(coax__cx), migrant)) {
+        coax__note_stolen(migrant);
+        return;
+    }
     coax__release_migrant(migrant); /* it will have no host */
     migrant->group->children--;     /* this task stands for it */
     co_await coax__run_migrant(migrant);
@@ -70,6 +73,7 @@ coax_scope *coax__evict_children(coax__context *cx, char *base, coax_scope *grou
         struct coax__migrant *migrant = is_stolen ? child->place : evict(cx, child, top, group);
         next += migrant->size;
         if (is_stolen) {
+            coax__note_stolen(migrant);
             coax__await_migrant(migrant, group);
             coax__release_migrant(migrant);
         } else {

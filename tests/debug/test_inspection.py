@@ -74,6 +74,17 @@ class Inspection(unittest.TestCase):
         report = self.look_into("watchdog", ["in spinner (", "since it was resumed"], None)
         self.assertIn('of task main "hog"', report)
 
+    def test_the_watchdog_goes_on_in_a_forked_child(self):
+        self.look_into("fork", ["watchdog: the loop of", "in spinner ("], None)
+
+    def test_tsans_thread_is_told_from_the_programs(self):
+        subprocess.run([COAXCC, "-fsanitize=thread", SOURCE, "-o", self.folder / "tsan"],
+                       check=True)
+        self.assertIn("coax: deadlock", self.finish("leaver", "tsan").stderr)
+        for mode in "napper", "idle":  # in the second, TSan holds up the exit
+            done = self.finish(mode, "tsan")
+            self.assertEqual((0, ""), (done.returncode, done.stderr), mode)
+
     def test_deadlock_beside_an_open_socket_and_an_idle_pool(self):
         done = self.finish("locks")
         self.assertEqual(1, done.returncode)

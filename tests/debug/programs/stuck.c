@@ -3,10 +3,13 @@
 #define _GNU_SOURCE
 #include <coax.h>
 
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static coax_event never;
@@ -105,6 +108,19 @@ static co_async int watchdog(void) {
     return co_await spin();
 }
 
+static co_async int watchdog_after_fork(void) {
+    co_try coax_set_watchdog(50 * COAX_MILLISECOND);
+    pid_t child = fork();
+    if (child < 0) return -errno;
+    if (!child) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL); /* the test knows only of the parent */
+        co_await coax_reschedule();
+        return co_await spin();
+    }
+    while (!is_released) co_await coax_sleep(COAX_MILLISECOND);
+    return 0;
+}
+
 static co_async void lock_both(coax_mutex *first, coax_mutex *second) {
     co_await coax_mutex_lock(first);
     co_await coax_reschedule();
@@ -140,8 +156,29 @@ static co_async int threads(void) {
     return 0;
 }
 
+static co_async void nap(void) { usleep(1000); }
+
+static co_async int leave_a_worker_idle(void) {
+    co_try coax_set_workers(2);
+    co_parallel {
+        for (int i = 0; i < 8; i++) co_spawn nap();
+    }
+    return 0;
+}
+
 static void *send_late(void *items) {
     usleep(300000);
+    coax_channel_send_blocking(*(coax_channel(int) *)items, 1);
+    return NULL;
+}
+
+/* As like TSan's background thread as one of the program's can be. */
+static void *send_after_raw_naps(void *items) {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    for (int i = 0; i < 3; i++)
+        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 100 * COAX_MILLISECOND}, NULL);
     coax_channel_send_blocking(*(coax_channel(int) *)items, 1);
     return NULL;
 }
@@ -211,9 +248,12 @@ co_async int main(int argc, char **argv) {
     if (!strcmp(mode, "crowd")) return co_await crowd();
     if (!strcmp(mode, "spin")) return co_await spin();
     if (!strcmp(mode, "watchdog")) return co_await watchdog();
+    if (!strcmp(mode, "fork")) return co_await watchdog_after_fork();
     if (!strcmp(mode, "locks")) return co_await locks();
     if (!strcmp(mode, "threads")) return co_await threads();
+    if (!strcmp(mode, "idle")) return co_await leave_a_worker_idle();
     if (!strcmp(mode, "sender")) return co_await await_thread(send_late);
+    if (!strcmp(mode, "napper")) return co_await await_thread(send_after_raw_naps);
     if (!strcmp(mode, "leaver")) return co_await await_thread(leave_late);
     if (!strcmp(mode, "canceller")) return co_await await_cancellation();
     if (!strcmp(mode, "channels")) return co_await channels();
