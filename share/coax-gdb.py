@@ -3,6 +3,7 @@
 Only `coax next` runs the program, so the others work on a core file too.
 """
 import importlib
+import itertools
 from dataclasses import dataclass
 from typing import Any, Callable, Iterator, Optional
 
@@ -264,14 +265,11 @@ def running_strand() -> int:
 
 
 class Resumption(gdb.Breakpoint):  # type: ignore[misc]
-    """Stops where the call that has just suspended goes on. A frame does not change while it waits,
+    """Stops where a suspended call of this task goes on. A frame does not change while it waits,
     so its bytes tell it from other calls of the function in the same task."""
 
-    def __init__(self, function: str) -> None:
-        context = this_loop()["cx"]
-        spilled = frames_from(int(context["scratch"]), int(context["cursor"]))
-        own = [each.contents() for each in spilled if each.function == function]
-        self.contents = own[-1] if own else None
+    def __init__(self, function: str, saved: Optional[Frame]) -> None:
+        self.contents = saved.contents() if saved else None
         self.strand = running_strand()
         super().__init__(f"{function}__coax_resume", internal=True)
 
@@ -290,17 +288,43 @@ def function_name() -> str:
     return str(gdb.newest_frame().name() or "").split("__coax_body")[0]
 
 
+def is_between_calls() -> bool:
+    return "__coax_" in function_name() or function_name().startswith("coax__")
+
+
 def current_line() -> int:
     return int(gdb.newest_frame().find_sal().line)
 
 
-def wait_for_resumption(function: str, line: int) -> None:
-    breakpoint = Resumption(function)
+def spilled_frame(function: str) -> Optional[Frame]:
+    context = this_loop()["cx"]
+    spilled = frames_from(int(context["scratch"]), int(context["cursor"]))
+    return next(reversed([each for each in spilled if each.function == function]), None)
+
+
+def saved_caller(function: str) -> Optional[Frame]:
+    """What the running call returns to if it was resumed: a frame, or else its task's spawn."""
+    frame = gdb.newest_frame().older()
+    if not frame or frame.name() != f"{function}__coax_resume":
+        return None
+    address = frame.read_var("coax__frame")
+    if address.is_optimized_out:
+        return None
+    callers = itertools.islice(frames_from(int(address)), 1, None)
+    return next(each for each in callers if not each.size or not each.function.startswith("coax_"))
+
+
+def wait_for_resumption(function: str, saved: Optional[Frame]) -> None:
+    breakpoint = Resumption(function, saved)
     try:
-        run("continue", breakpoint)
+        if not (function_name() == f"{function}__coax_resume" and breakpoint.stop()):
+            run("continue", breakpoint)
     finally:
         breakpoint.delete()
-    # The variables are restored on the line of the function's name.
+
+
+def pass_restoring(function: str, line: int) -> None:
+    """The variables are restored on the line of the function's name."""
     is_restoring = False
     for _ in range(STEPS_MAX):
         if function_name() != function:
@@ -370,10 +394,20 @@ def next_or_suspend() -> None:
 
 def step_over() -> None:
     function, line = function_name(), current_line()
+    if is_between_calls():
+        raise gdb.GdbError("This is the inside of coax: set a breakpoint, and continue.")
     for _ in range(STEPS_MAX):
+        caller = saved_caller(function)
         next_or_suspend()
         if is_suspending():
-            wait_for_resumption(function, line)
+            wait_for_resumption(function, spilled_frame(function))
+            pass_restoring(function, line)
+        elif caller and is_between_calls():
+            if not caller.size:
+                print("The task has ended.")
+                return
+            wait_for_resumption(caller.function, caller)
+            pass_restoring(caller.function, caller.line)
         if (function_name(), current_line()) != (function, line):
             return
 

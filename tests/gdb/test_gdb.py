@@ -51,6 +51,14 @@ class Gcc(Sandbox):
                           "print total")
         self.assertRegex(output, rf"(?s)\n{LINES['after']}\t.*\$1 = .*: 300")
 
+    def test_next_returns_to_the_awaiting_callers(self):
+        self.build("-O0")
+        output = self.gdb(SCRIPT, f"tbreak orders.c:{LINES['small_after']} if n == 1", "run",
+                          *["coax next"] * 16)
+        functions = re.findall(r"^#0 +(\w+) ", output.partition("The task has ended")[0], re.M)
+        self.assertEqual(["small", "fill", "order"], list(dict.fromkeys(functions)), output)
+        self.assertIn("The task has ended", output)
+
     def test_optimized(self):
         self.build("-O2")
         output = self.gdb(f"break orders.c:{LINES['small_after']}", "run", "bt 1")
