@@ -308,16 +308,21 @@ def saved_caller(function: str) -> Optional[Frame]:
     if not frame or frame.name() != f"{function}__coax_resume":
         return None
     address = frame.read_var("coax__frame")
-    if address.is_optimized_out:
+    if address.is_optimized_out or not this_loop()["cx"]["scope"]:
         return None
-    callers = itertools.islice(frames_from(int(address)), 1, None)
-    return next(each for each in callers if not each.size or not each.function.startswith("coax_"))
+    try:
+        return next(each for each in itertools.islice(frames_from(int(address)), 1, None)
+                    if not each.size or not each.function.startswith("coax_"))
+    except gdb.MemoryError:  # the frame of a stolen child, or one back from co_offload, is alone
+        return None
 
 
 def wait_for_resumption(function: str, saved: Optional[Frame]) -> None:
     breakpoint = Resumption(function, saved)
     try:
-        if not (function_name() == f"{function}__coax_resume" and breakpoint.stop()):
+        # A callee that returns may have jumped there already.
+        has_arrived = not is_suspending() and function_name() == f"{function}__coax_resume"
+        if not (has_arrived and breakpoint.stop()):
             run("continue", breakpoint)
     finally:
         breakpoint.delete()
