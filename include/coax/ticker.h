@@ -16,8 +16,11 @@
  * clean-up, and must not be moved once used. */
 typedef struct coax_ticker {
     int64_t period_ns;
-    int64_t next;    /* when the next tick is due; if 0, a period after the first wait begins */
-    coax_mutex turn; /* not API */
+    int64_t next; /* when the next tick is due; if 0, a period after the first wait begins */
+
+    /* Not API */
+    coax_mutex turn;
+    _Bool is_passed_over;
 } coax_ticker;
 
 /* Waits for the next tick. A ticker that has fallen behind gives all the ticks that are due in one

@@ -78,11 +78,10 @@ static bool has_come(struct times *times, int64_t when) {
     return when <= times->now;
 }
 
-/* A tick that another task waits for is that task's. */
 static bool survey_ticker(struct times *times, coax_ticker *ticker) {
     times->has_ticker = true;
     times->has_bad_ticker |= coax__start_ticker(ticker) < 0;
-    return !ticker->turn.is_locked && has_come(times, ticker->next);
+    return (!ticker->turn.is_locked || ticker->is_passed_over) && has_come(times, ticker->next);
 }
 
 /* For a case without a channel. Returns whether it is ready. */
@@ -220,10 +219,10 @@ struct vigil {
 };
 
 static co_async void coax__wait_in_ticker(const coax_case *which, struct vigil *vigil) {
-    coax_mutex *turn = &which->u.ticker->turn;
-    if (co_await coax_mutex_lock(turn) < 0) return;
-    co_await coax__await_tick(which->u.ticker);
-    if (coax_cancelled()) coax_mutex_unlock(turn);
+    coax_ticker *ticker = which->u.ticker;
+    if (co_await coax_mutex_lock(&ticker->turn) < 0) return;
+    co_await coax__await_tick(ticker);
+    if (coax_cancelled()) coax__pass_over(ticker);
     else vigil->due = which;
     coax_cancel(vigil->scope);
 }
@@ -241,7 +240,7 @@ static co_async int coax__follow_plan_with_tickers(coax_case *cases, size_t coun
         coax_cancel(vigil.scope);
     }
     if (!vigil.due) return result;
-    co_defer coax_mutex_unlock(&vigil.due->u.ticker->turn);
+    co_defer coax__pass_over(vigil.due->u.ticker);
     if (result != -ECANCELED) return result;
     co_try coax_cancelled();
     co_try coax__start_ticker(vigil.due->u.ticker);

@@ -21,11 +21,18 @@ co_async int coax__await_tick(coax_ticker *ticker) {
         co_try co_await coax_sleep_until(ticker->next);
         co_try coax__start_ticker(ticker);
     } while (coax_now() < ticker->next);
+    ticker->is_passed_over = false;
     return 0;
+}
+
+void coax__pass_over(coax_ticker *ticker) {
+    ticker->is_passed_over = coax_now() >= ticker->next;
+    coax_mutex_unlock(&ticker->turn);
 }
 
 int coax__take_ticks(coax_ticker *ticker, int64_t now) {
     if (now < ticker->next) return 0;
+    ticker->is_passed_over = false;
     uint64_t late = (uint64_t)now - (uint64_t)ticker->next;
     uint64_t period = (uint64_t)ticker->period_ns;
     ticker->next = coax__later_by(now, (int64_t)(period - late % period));

@@ -81,6 +81,31 @@ static co_async void is_shared_fairly(void) {
     CHECK(coax_now() >= start + served * COAX_MILLISECOND);
 }
 
+static co_async void relay(coax_channel(int) in, coax_channel(int) out, coax_ticker *ticker,
+                           int *ticks) {
+    for (int item = 0; *ticks < 20;) {
+        int chosen = co_await coax_select(coax_on_receive(in, &item), coax_on_tick(ticker));
+        CHECK(chosen >= 0 || chosen == -EPIPE);
+        if (chosen == 0) coax_channel_try_send(out, item);
+        *ticks += chosen == 1;
+    }
+    coax_channel_close(out);
+}
+
+/* Every wait ends by a channel long before a timer could fire. */
+static co_async void ticks_among_busy_selects(void) {
+    enum { RELAYS = 3 };
+    coax_ticker ticker = {.period_ns = COAX_MILLISECOND};
+    coax_channel(int) ring[RELAYS];
+    int ticks = 0;
+    for (int i = 0; i < RELAYS; i++) ring[i] = coax_channel_new(int, 1);
+    coax_channel_try_send(ring[0], 1);
+    co_timeout (30 * COAX_SECOND)
+        for (int i = 0; i < RELAYS; i++)
+            co_spawn relay(ring[i], ring[(i + 1) % RELAYS], &ticker, &ticks);
+    for (int i = 0; i < RELAYS; i++) coax_channel_free(ring[i]);
+}
+
 static co_async void set_period(coax_ticker *ticker, int64_t period_ns) {
     co_await coax_reschedule();
     ticker->period_ns = period_ns;
@@ -112,6 +137,7 @@ co_async int main(void) {
     co_await catches_up_in_one_call();
     co_await keeps_its_beat_in_a_select();
     co_await is_shared_fairly();
+    co_await ticks_among_busy_selects();
     co_await loses_its_period_during_a_wait(false);
     co_await loses_its_period_during_a_wait(true);
     co_await handles_extremes();
