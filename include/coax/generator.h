@@ -17,7 +17,8 @@
 
 /* Runs the generator to its next co_yield and stores the value in *out, which must be a T.
  * Returns: 1 with a value; 0 at the end; or the error that a co_try ended it with. After the end it
- *          keeps giving the same answer.
+ *          keeps giving the same answer. -EBUSY, without effect, while another task waits for a
+ *          value: tasks that share an async iterator need a mutex round this call.
  * Cancel:  an async generator runs in the caller's scope. */
 #define coax_next(iterator, out)                                                                   \
     coax__next(coax__own(COAX__SELF(iterator, 1)), COAX__OUT(iterator, out))
@@ -25,7 +26,8 @@
     coax__next_async(coax__own(COAX__SELF(iterator, 2)), COAX__OUT(iterator, out))
 
 /* Ends the generator as if its co_yield were return, and frees it. Needed once for every co_begin,
- * whether or not it reached its end. NULL is allowed. */
+ * whether or not it reached its end. NULL is allowed. Aborts with a message if a task waits for a
+ * value. */
 #define coax_stop(iterator) coax__stop(coax__own(COAX__SELF(iterator, 1)))
 #define coax_stop_async(iterator) coax__stop_async(coax__own(COAX__SELF(iterator, 2)))
 
@@ -46,7 +48,7 @@ struct coax__generator {
         co_async void (*async)(coax__generator *self);
     } step;
     void *out;  /* where the next value goes; NULL asks the generator to stop */
-    int status; /* 1 until it ends */
+    int status; /* positive until it ends */
     char *frame;
     size_t frame_capacity;
     coax__context *cx;

@@ -5,10 +5,13 @@
 
 enum { ALIGNMENT = sizeof(coax__word) };
 
+/* The statuses of one that has not ended. Only an async one is ever seen to be running. */
+enum { RESTING = 1, RUNNING };
+
 coax__generator *coax__new_generator(void) {
     coax__context *cx = &coax__this_loop()->cx;
     coax__generator *self = coax__take(cx, sizeof *self, ALIGNMENT);
-    self->status = 1;
+    self->status = RESTING;
     self->frame = (char *)self->small_frame;
     self->frame_capacity = 0;
     self->cx = cx;
@@ -44,13 +47,20 @@ void coax__stop(coax__generator *self) {
 }
 
 co_async int coax__next_async(coax__generator *self, void *out) {
+    if (self->status != RESTING) return self->status == RUNNING ? -EBUSY : self->status;
     self->out = out;
-    if (self->status > 0) co_await self->step.async(self);
+    self->status = RUNNING;
+    co_await self->step.async(self);
+    if (self->status == RUNNING) self->status = RESTING;
     return self->status;
 }
 
 co_async void coax__stop_async(coax__generator *self) {
     if (!self) return;
+    if (self->status == RUNNING) {
+        coax__log("coax: an iterator was stopped while another task waited for its next value");
+        coax__abort();
+    }
     co_await coax__next_async(self, NULL);
     free_generator(self);
 }

@@ -66,8 +66,24 @@ static co_async void pulled(void) {
     CHECK_EVENTS("closed");
 }
 
+static co_async void pulled_by_two(void) {
+    really_suspends = true;
+    coax_async_iterator(long) numbers = co_begin(slowly(5, 0));
+    long first = 0;
+    long second = 0;
+    co_scope {
+        co_spawn coax_next_async(numbers, &first);
+        CHECK_EQ(-EBUSY, co_await coax_next_async(numbers, &second));
+    }
+    CHECK_EQ(1, co_await coax_next_async(numbers, &second));
+    CHECK_EQ(30, first + second);
+    co_await coax_stop_async(numbers);
+    CHECK_EVENTS("closed");
+}
+
 co_async int main(void) {
     co_await both_ways(loops);
     co_await cancelled();
     co_await both_ways(pulled);
+    co_await pulled_by_two();
 }
