@@ -101,6 +101,18 @@ static co_async void each_receiver_gets_one(void) {
     close_link(link);
 }
 
+static co_async void close_reaches_each_receiver(void) {
+    struct link link = open_link();
+    ptrdiff_t results[3];
+    co_scope {
+        for (int i = 0; i < 3; i++)
+            results[i] = co_spawn coax_udp_receive(link.receiver, NULL, 0, NULL);
+        co_await settle();
+        close_link(link);
+    }
+    for (int i = 0; i < 3; i++) CHECK_EQ(-EBADF, results[i]);
+}
+
 static co_async void arrival_while_nobody_waits(void) {
     struct link link = open_link();
     for (int i = 0; i < 2; i++) {
@@ -117,6 +129,7 @@ static co_async void arrival_while_nobody_waits(void) {
 int main(void) {
     RUN(bursts_keep_order_and_size());
     RUN(each_receiver_gets_one());
+    RUN(close_reaches_each_receiver());
     RUN(arrival_while_nobody_waits());
     RUN(round_trips("127.0.0.1:0"));
     if (has_ipv6()) RUN(round_trips("[::1]:0"));

@@ -12,6 +12,7 @@ enum { DATAGRAM_SIZE_MAX = 64 * 1024, READ_AHEAD_MAX = COAX__SCRATCH_SIZE / DATA
 struct coax_udp {
     coax_watch watch;
     struct coax__buffer *read_ahead; /* for each datagram, an envelope and then its bytes */
+    coax_mutex turn;                 /* to receive, so that a datagram wakes one receiver */
 };
 
 struct envelope {
@@ -60,7 +61,6 @@ static void take_read_ahead(coax_udp *udp, struct envelope *out, void *buf, size
 static void keep(coax_udp *udp, const struct envelope *envelope, const char *bytes) {
     coax__append(&udp->read_ahead, (coax_view){(const char *)envelope, sizeof *envelope});
     coax__append(&udp->read_ahead, (coax_view){bytes, envelope->size});
-    coax_wake_all(&udp->watch.handle.waiters, 0);
 }
 
 /* The first datagram goes to the caller's buffer, and the others by way of the scratch buffer. */
@@ -101,7 +101,9 @@ static ptrdiff_t receive_now(coax_udp *udp, void *buf, size_t capacity, coax_add
 co_async ptrdiff_t coax_udp_receive(coax_udp *udp, void *buf, size_t capacity, coax_address *from) {
     coax__add_user(&udp->watch.handle);
     co_defer coax__leave_watch(&udp->watch);
-    co_try co_await coax__checkpoint(&udp->watch.handle);
+    int error = co_await coax_mutex_lock(&udp->turn);
+    co_defer if (!error) coax_mutex_unlock(&udp->turn);
+    co_try coax__unless_closed(&udp->watch.handle, error);
     ptrdiff_t result;
     while ((result = receive_now(udp, buf, capacity, from)) == -EAGAIN) {
         co_try co_await coax__poll_watch(&udp->watch, COAX_READABLE);
