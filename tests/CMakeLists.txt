@@ -67,6 +67,8 @@ foreach(folder IN LISTS entries)
         continue()
     elseif(folder MATCHES "^(language|runtime|sync|io|thread)$")
         coax_add_program_tests(${folder})
+    elseif(COAX_SANITIZE AND folder MATCHES "^(driver|firmware|gdb|install)$")
+        continue() # they need a plain runtime, and gdb would dump the sanitizer's shadow memory
     endif()
     coax_add_python_tests(${folder})
 endforeach()
