@@ -58,6 +58,22 @@ static co_async void after_a_cancellation(void) {
     }
 }
 
+static co_async void under_copies_from_silence(void) {
+    struct pair silent = co_await open_pair(TCP);
+    struct pair sink = co_await open_pair(TCP);
+    int64_t copied[2];
+    co_scope {
+        copied[0] = co_spawn coax_copy(sink.near, silent.near);
+        copied[1] = co_spawn coax_copy(sink.near, silent.far);
+        co_await settle();
+        co_await close_pair(sink);
+    }
+    CHECK(copied[0] == -EBADF && copied[1] == -EBADF);
+    co_await say(silent.near, "still open");
+    co_await hear(silent.far, "still open");
+    co_await close_pair(silent);
+}
+
 static co_async void under_a_copy(bool closes_source) {
     struct pair source = co_await open_pair(TCP);
     struct pair sink = co_await open_pair(TCP);
@@ -208,6 +224,7 @@ static co_async void no_sigpipe(enum transport transport, size_t size, bool from
 int main(void) {
     RUN(under_waiters(TCP));
     RUN(after_a_cancellation());
+    RUN(under_copies_from_silence());
     RUN(under_a_copy(true));
     RUN(under_a_copy(false));
     RUN(listener_under_acceptors());

@@ -95,6 +95,21 @@ static inline co_async void from_a_file(struct pair pair) {
     close(file);
 }
 
+/* The file goes in pieces of 256 KiB, and a small rest in another way. */
+static inline co_async void file_ends_near_a_piece(struct pair pair) {
+    static const int rests[] = {-1, 0, 1, 8 * KIB, 8 * KIB + 1, 256 * KIB + 100};
+    int file = pattern_file(2 * MIB);
+    size_t total = 0;
+    for (size_t i = 0; i < sizeof rests / sizeof *rests; i++) total += 256 * KIB + rests[i];
+    co_scope {
+        co_spawn expect_pattern(pair.far, 0, total);
+        for (size_t i = 0, offset = 0; offset < total; offset += 256 * KIB + rests[i++])
+            CHECK_EQ(0, co_await coax_sendfile(pair.near, file, offset, 256 * KIB + rests[i]));
+        CHECK_EQ(0, co_await coax_shutdown(pair.near));
+    }
+    close(file);
+}
+
 static inline co_async void file_too_short(struct pair pair) {
     int file = pattern_file(100);
     CHECK_EQ(-ENODATA, co_await coax_sendfile(pair.near, file, 0, 200));
@@ -102,6 +117,24 @@ static inline co_async void file_too_short(struct pair pair) {
     close(file);
 }
 #endif
+
+static inline co_async void long_read_in_many_tries(struct pair pair) {
+    enum { PIECE = 300 * KIB, PIECES = 4, SIZE = PIECE * PIECES };
+    char *bytes = malloc(SIZE + 1);
+    co_defer free(bytes);
+    for (size_t sent = 0; sent < SIZE; sent += PIECE) {
+        co_scope {
+            co_spawn coax_read_exactly(pair.far, bytes, SIZE + 1);
+            CHECK_EQ(0, co_await coax_write(pair.near, pattern() + sent, PIECE));
+            co_await settle();
+            coax_cancel(co_this_scope);
+        }
+    }
+    CHECK_EQ(0, co_await coax_shutdown(pair.near));
+    CHECK_EQ(-EPROTO, co_await coax_read_exactly(pair.far, bytes, SIZE + 1));
+    CHECK_EQ(0, co_await coax_read_exactly(pair.far, bytes, SIZE));
+    CHECK(is_pattern(bytes, 0, SIZE));
+}
 
 static inline co_async void copied(struct pair pair) {
     struct pair second = co_await open_pair(TCP);
@@ -177,8 +210,10 @@ static inline void check_transfers(enum transport kind) {
     RUN(on(kind, many_parts));
 #ifndef _WIN32
     RUN(on(kind, from_a_file));
+    RUN(on(kind, file_ends_near_a_piece));
     RUN(on(kind, file_too_short));
 #endif
+    RUN(on(kind, long_read_in_many_tries));
     RUN(on(kind, copied));
     RUN(on(kind, writers_take_turns));
     RUN(on(kind, second_reader));

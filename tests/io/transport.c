@@ -79,6 +79,19 @@ static co_async void layer_added_midway(void) {
     co_await close_pair(pair);
 }
 
+static co_async void layer_over_a_long_queue(void) {
+    struct pair pair = co_await open_bare_pair(TCP);
+    narrow(pair);
+    CHECK_EQ(0, coax_set_option(pair.near, COAX_SEND_LIMIT, TOO_MUCH));
+    CHECK_EQ(0, coax_send(pair.near, pattern(), 2 * MIB));
+    CHECK_EQ(0, coax_send(add_inverter(pair.near)->below, "greeting", 8));
+    static char plain[2 * MIB];
+    CHECK_EQ(0, co_await coax_read_exactly(pair.far, plain, sizeof plain));
+    CHECK(is_pattern(plain, 0, sizeof plain));
+    co_await hear(pair.far, "greeting");
+    co_await close_pair(pair);
+}
+
 static co_async void no_layer_under_a_reader(void) {
     struct pair pair = co_await open_bare_pair(TCP);
     co_scope {
@@ -285,6 +298,7 @@ int main(void) {
     RUN(queue_counts_only_what_is_left());
     RUN(missing_functions());
     RUN(layer_added_midway());
+    RUN(layer_over_a_long_queue());
     RUN(no_layer_under_a_reader());
     RUN(broken_write_resets_below());
     add_layers = invert_both_ends;

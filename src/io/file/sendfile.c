@@ -48,9 +48,10 @@ static int send_from_file(struct coax__source *source, const struct coax__handle
 
 static int copy_from_file(struct coax__source *source, struct coax__buffer **to, size_t size_max) {
     struct file_source *self = (struct file_source *)source;
+    size_t size = next_size(self, size_max);
+    if (!size) return 0; /* a send has just used up what was cached */
     char *scratch = coax__scratch_buffer()->bytes;
-    ptrdiff_t result = coax__or_errno(
-        pread64(self->file, scratch, next_size(self, size_max), (off64_t)self->offset));
+    ptrdiff_t result = coax__or_errno(pread64(self->file, scratch, size, (off64_t)self->offset));
     if (result > 0) coax__append(to, (coax_view){scratch, (size_t)result});
     return advance(self, result);
 }

@@ -182,11 +182,25 @@ static void put_back(coax_stream *s, coax_view bytes) {
     s->input = all;
 }
 
+/* Much is buffered only after a put_back. The rest then gathers behind it, or else a caller that
+ * tries again under short timeouts would spend each of them on copying. */
+static co_async int coax__gather_rest(coax_stream *s, size_t size) {
+    while (coax__buffer_size(s->input) < size) {
+        int error = co_await coax__fill(s);
+        if (error) return error == -ENODATA ? -EPROTO : error;
+        co_try co_await coax__checkpoint(&s->handle);
+    }
+    return 0;
+}
+
 co_async int coax_read_exactly(coax_stream *s, void *buf, size_t size) {
     co_try coax__begin_read(s);
     co_defer coax__end_read(s);
     size_t done = 0;
     int error = co_await coax__checkpoint(&s->handle);
+    if (COAX__UNLIKELY(size > COAX__SCRATCH_SIZE) && !error &&
+        coax__buffer_size(s->input) > COAX__SCRATCH_SIZE)
+        error = co_await coax__gather_rest(s, size);
     while (!error && done < size) {
         size_t more = read_now(s, (char *)buf + done, size - done);
         done += more;

@@ -11,7 +11,7 @@ enum { LOAN_SIZE_MAX = 4 * 1024 * 1024 };
 static int send_or_copy_piece(coax_stream *s, struct coax__source *source) {
     bool is_direct = !coax__has_transport(s);
     int error = is_direct ? source->send(source, &s->handle) : -EAGAIN;
-    if (coax__is_disconnection(error)) coax__fail_output(s, error);
+    if (coax__is_disconnection(error) || error == -EPIPE) coax__fail_output(s, error);
     /* A small rest is taken at once, which is also what keeps a small write whole. */
     if (error == -EAGAIN || (!error && source->left && source->left <= COAX__SMALL_WRITE_MAX)) {
         size_t size_max = is_direct ? COAX__SMALL_WRITE_MAX : COAX__KEPT_OUTPUT_MAX;

@@ -71,6 +71,8 @@ static void turn_writers_away(coax_stream *s) {
     if (s->extra->midway) coax__fail_output(s, -EPIPE);
     coax_wake_all(&s->extra->next_writers, -EBADF);
     coax_wake_all(&s->extra->drained, -EBADF);
+    for (struct coax__copy *copy = s->extra->copies; copy; copy = copy->next)
+        coax__rouse_reader(copy->from);
     coax__admit_sent_messages(s);
 }
 

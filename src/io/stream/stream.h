@@ -19,6 +19,13 @@ struct coax__stream_options {
     bool is_server_stopping;
 };
 
+/* A coax_copy to a stream. It may be waiting for `from`, where a close of that stream must find it.
+ */
+struct coax__copy {
+    struct coax__copy *next;
+    coax_stream *from;
+};
+
 /* What an idle stream does without. It is borrowed when first needed, and given back whenever it is
  * as new again. So across a call or an await, only s->extra can be trusted to point to it. */
 struct coax__stream_extra {
@@ -28,6 +35,7 @@ struct coax__stream_extra {
     struct coax__buffer *after_turn; /* what coax_send was given during a writer's turn */
     coax_waitlist next_writers, drained;
     struct coax__transport *transport; /* NULL for a descriptor */
+    struct coax__copy *copies;
     struct coax__stream_options options;
     int input_end;    /* 0; -ENODATA once the peer has finished; or an error */
     int output_error; /* for good */

@@ -61,7 +61,10 @@ static coax_stream *move_to_new_stream(coax_stream *s) {
 
     struct coax__stream_options defaults = coax__add_extra(s)->options;
     s->extra->options = extra->options;
+    s->extra->copies = extra->copies;
+    extra->copies = NULL;
     extra->options = defaults;
+    extra->options.send_limit += coax_unsent(moved); /* the layer's bytes go behind those */
     coax__push_output(moved);
     return moved;
 }
