@@ -5,6 +5,9 @@ get_filename_component(COAXCC "${CMAKE_CURRENT_LIST_DIR}/../../../bin/coaxcc" AB
 include("${CMAKE_CURRENT_LIST_DIR}/coax-targets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/coax-translate.cmake")
 
+# An imported target that leads to coax, such as another package's, is not seen from above here.
+cmake_language(DEFER CALL _coax_translate_users "${CMAKE_CURRENT_SOURCE_DIR}")
+
 foreach(_coax_client IN LISTS coax_FIND_COMPONENTS)
     if(TARGET coax::${_coax_client})
         set(coax_${_coax_client}_FOUND TRUE)

@@ -33,6 +33,19 @@ add_executable(by-cmake client.c)
 target_link_libraries(by-cmake PRIVATE coax::redis coax::sqlite)
 """
 
+# Neither imported target can be seen from the top directory.
+SUBDIRECTORY = """\
+find_package(coax REQUIRED)
+add_library(other::package INTERFACE IMPORTED)
+target_link_libraries(other::package INTERFACE coax::coax)
+add_executable(by-package ../echo.c)
+target_link_libraries(by-package PRIVATE other::package)
+if(TARGET coax::libuv)
+    add_executable(by-client ../echo.c)
+    target_link_libraries(by-client PRIVATE coax::libuv)
+endif()
+"""
+
 DEBIAN_DOCUMENTS = ["man/man1/coaxcc.1.gz", "coax/coax-gdb.py", "doc/coax/copyright",
                     "doc/coax/changelog.gz", "doc/coax/CHANGELOG.md", "doc/coax/docs/tutorial.md"]
 
@@ -72,16 +85,25 @@ class Installed(EchoUser):
         self.assert_builds("root/usr/bin/coaxcc")
 
     def test_pkg_config(self):
-        self.environment["PKG_CONFIG_PATH"] = str(self.install("moved") / "lib/pkgconfig")
+        self.environment["PKG_CONFIG_PATH"] = str(self.install() / "lib/pkgconfig")
         self.succeed("sh", "-ec", """
-            $(pkg-config --variable=coaxcc coax) $(pkg-config --cflags coax) -c echo.c
-            cc echo.o $(pkg-config --libs coax) -o echo""")
+            eval "$(pkg-config --variable=coaxcc coax) $(pkg-config --cflags coax) -c echo.c"
+            eval "cc echo.o $(pkg-config --libs coax) -o echo"
+            """)
         self.assertIn(" T coax_listen\n", self.succeed("nm", "--dynamic", "echo"))
         self.assert_echoes("echo")
 
     def test_find_package(self):
         self.assert_cmake_builds("find_package(coax 0.1 REQUIRED)",
                                  f"-DCMAKE_PREFIX_PATH={self.install()}")
+
+    def test_find_package_in_a_subdirectory(self):
+        self.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.21)\nproject(user C)\n"
+                   "add_subdirectory(program)\n")
+        self.write("program/CMakeLists.txt", SUBDIRECTORY)
+        self.succeed("cmake", "-B", "out", f"-DCMAKE_PREFIX_PATH={self.install()}")
+        self.succeed("cmake", "--build", "out")
+        self.assert_echoes("out/program/by-package")
 
     def test_find_package_names_a_client_that_is_missing(self):
         self.write("CMakeLists.txt", CLIENT_PROJECT.replace("COMPONENTS", "COMPONENTS oracle"))
