@@ -27,6 +27,9 @@ enum {
 #define COAX__FILE_NAME "?"
 #endif
 
+/* On seeing this name, coaxcc keeps the facts for --report-frames in the object file. */
+enum { coax__record_this_file };
+
 /* Tells --report-frames of memory that plain code takes, in a section that linkers drop. */
 #define COAX__NOTE_BLOCK(name, size)                                                               \
     __extension__({                                                                                \

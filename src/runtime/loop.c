@@ -11,7 +11,7 @@ void (*coax__on_new_loop)(void);
 
 struct coax__loop *coax__create_loop(void) {
     COAX__NOTE_BLOCK("loop", sizeof(struct coax__loop));
-    COAX__NOTE_BLOCK("scratch", FIRST_SCRATCH_SIZE);
+    COAX__NOTE_BLOCK("scratch", 2 * FIRST_SCRATCH_SIZE); /* growing takes twice the need */
     struct coax__loop *loop = coax__allocate(sizeof *loop, _Alignof(struct coax__loop));
     __builtin_memset(loop, 0, offsetof(struct coax__loop, timers.slots));
     loop->ready.tail = &loop->ready.head;

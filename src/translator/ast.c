@@ -74,6 +74,26 @@ const struct node *jump_target(const struct jump *jump) {
     return jump->label ? jump->label->symbol->node : jump->case_label;
 }
 
+static bool is_before(const struct node *label, const struct node *node,
+                      const struct node *region) {
+    return label && label->first <= node->first && covers(region, label->first);
+}
+
+bool may_repeat(const struct function *function, const struct node *node,
+                const struct node *region) {
+    for (const struct node *inner = node; inner->parent && inner != region; inner = inner->parent)
+        if (is_loop(inner)) return true;
+    for (size_t i = 0; i < function->jumps.count; i++) {
+        const struct jump *jump = &function->jumps.items[i];
+        if (jump->from->last >= node->first && jump->label &&
+            is_before(jump_target(jump), node, region))
+            return true;
+    }
+    for (size_t i = 0; i < function->label_addresses.count; i++)
+        if (is_before(function->label_addresses.items[i]->symbol->node, node, region)) return true;
+    return false;
+}
+
 bool is_discarded(const struct node *expression) {
     const struct node *user = user_of(expression);
     switch (user->kind) {

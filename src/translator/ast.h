@@ -306,6 +306,10 @@ bool is_always_true(const struct node *condition);
 /* Where the jump lands, or NULL if its label does not exist. */
 const struct node *jump_target(const struct jump *jump);
 
+/* Whether a loop or a jump can bring control back to the node without leaving `region`. */
+bool may_repeat(const struct function *function, const struct node *node,
+                const struct node *region);
+
 /* The parts of `[result =] [co_try] co_spawn call` and of `co_task([result =] call)`. */
 struct launch {
     struct node *call, *result;

@@ -37,6 +37,7 @@ void hoist_begin(struct lowering *l, struct node *node) {
     hoist(l, call);
     const char *model = new_temporary(l, "model", call->type)->spelling;
     struct symbol *self = begin_generator(l, call, model);
+    generate_fact(l, "kept", "", "0", NULL);
     generate(l, "__typeof__($s) (*$w)[$u] = (void *)$r;\n", model,
              stand_in_for(l, node, "iterator"), call_style_of(call) & CALL_ASYNC ? 2U : 1U, self);
 }

@@ -103,10 +103,8 @@ static const char *type_code(struct lowering *l, const struct type *type, const 
 /* Tasks pile up only in a loop that their scope encloses. */
 static void state_launch(struct lowering *l, const struct node *node, const struct launch *parts) {
     bool is_spawn = node->kind != NODE_TASK;
-    bool repeats = false;
-    const struct node *outer = node;
-    for (; outer && !(is_spawn && outer->kind == NODE_SCOPE); outer = outer->parent)
-        repeats |= is_loop(outer);
+    const struct node *outer = is_spawn ? enclosing_scope(node) : NULL;
+    bool repeats = may_repeat(l->function, node, outer ? outer : l->function->body);
     int words = 1 + !!parts->result + (outer && outer->first->kind == TOKEN_CO_RACE);
     generate_fact(l, is_spawn ? "spawn" : "task", direct_callee(parts->call),
                   "sizeof(coax__strand)", NULL);

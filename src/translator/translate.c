@@ -53,6 +53,7 @@ enum translate_result translate(const char *text, size_t size,
     for (size_t i = 0; is_checked && i < unit.functions.count; i++)
         if (needs_lowering(unit.functions.items[i])) lower(&unit, unit.functions.items[i]);
     if (!unit.error_count) emit_unit(&unit, out);
+    if (!unit.error_count && options->states_facts) state_calls(&unit, out);
     print_messages(&unit, diagnostics);
     arena_free(&unit.arena);
     if (!unit.error_count) return TRANSLATE_OK;

@@ -69,6 +69,9 @@ void find_live_variables(struct unit *unit, struct function *function);
 /* Returns whether anything has to move, so that the function must be lowered again. */
 bool choose_storage(struct unit *unit, struct function *function);
 
+/* facts.c */
+void state_calls(struct unit *unit, FILE *out);
+
 /* emit.c */
 void emit_unit(struct unit *unit, FILE *out);
 

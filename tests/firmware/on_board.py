@@ -20,9 +20,9 @@ BOARD = ["startup.S", "board.c", "libc.c"]
 OUTPUT = ["sensor: 16 samples, mean 200", "console: timed out", "firmware ok"]
 
 
-def run(*command, status=0, **options):
+def run(*command, status=0, timeout=40, **options):
     options = options or {"stdin": subprocess.DEVNULL}
-    done = subprocess.run(command, capture_output=True, text=True, timeout=40, **options)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
     assert done.returncode == status, f"{done.returncode}: {done.stdout[-2000:]}{done.stderr}"
     return done.stdout
 
@@ -93,11 +93,8 @@ class Programs(unittest.TestCase):
     def emulate(self, status=0):
         return run(*QEMU, *EXACT_TIME, "-kernel", self.program, status=status)
 
-    def report(self, *sources):
-        """As docs/firmware.md has it."""
-        runtime = [ROOT / f"src/runtime/{name}.c" for name in ("generator", "waitlist", "waker")]
-        return run(*COMPILER, "--report-frames", "-fsyntax-only", *sources, f"-I{ROOT}/src",
-                   BUILD / "coax/core.c", *ROOT.glob("src/sync/*.c"), *runtime)
+    def report(self):
+        return run(COMPILER[0], "--report-frames", self.program)
 
     def test_scheduler_scopes_and_timers_work_and_fit_4_kib(self):
         self.link("core.c")
@@ -147,15 +144,21 @@ class Programs(unittest.TestCase):
 
     def test_report_covers_every_kind_of_block(self):
         self.link("every-block.c")
-        report = self.report(HERE / "every-block.c")
+        report = self.report()
         self.assertNotIn("bytes, or more", report)
         self.assertLessEqual(figure("all", self.emulate()), figure("Arena", report))
 
     def test_report_says_what_it_cannot_count(self):
-        report = self.report(HERE / "sleepers.c")
+        self.link("sleepers.c")
+        report = self.report()
         self.assertRegex(report, r"bytes, or more: .*sleepers.c:\d+ starts tasks in a loop")
         each = re.search(r"(\d+)  for each further task sleeper", report)[1]
         self.assertGreaterEqual(int(each), 64)
+
+    def test_report_refuses_a_program_without_its_records(self):
+        self.link("core.c")
+        run("arm-none-eabi-objcopy", "--remove-section=.coax_frames", self.program)
+        self.assertEqual("", run(COMPILER[0], "--report-frames", self.program, status=1))
 
     def test_a_capacity_need_not_be_a_constant(self):
         source = self.program.with_suffix(".c")
@@ -175,3 +178,39 @@ class Programs(unittest.TestCase):
         linked = symbols(self.program)
         self.assertIn("coax__new_generator", linked)
         self.assertNotRegex("\n".join(linked), "coax_.*(scope|timer|child|now)")
+
+
+class Arenas(unittest.TestCase):
+    folder = BUILD / "arena tests"
+
+    @classmethod
+    def setUpClass(cls):
+        run("cmake", "-S", HERE / "arena", "-B", cls.folder, "--toolchain",
+            ROOT / "cmake/cortex-m3.cmake", f"-DCOAX_HOST_COAXCC={COMPILER[0]}")
+        run("cmake", "--build", cls.folder, "--parallel", "2", timeout=300)
+
+    def test_a_definite_size_is_enough(self):
+        for name in "one-task growing-scratch kept-generators selects libraries options".split():
+            with self.subTest(name):
+                run(*QEMU, *EXACT_TIME, "-kernel", self.folder / name)
+
+    def test_a_doubt_names_the_line_in_the_program(self):
+        doubts = {
+            "goto-loop": r"8 starts tasks in a loop\n +\d+  for each further task coax_sleep",
+            "recursion": "8 may recur with a generator",
+            "recursion-by-pointer": "10 may recur with a generator",
+            "jobs": "10 calls coax_run_jobs, which starts tasks in a loop",
+            "tick-array": r"7 may make many tick cases\n +\d+  for each further tick case",
+            "optimised-asm": "1 does not compile at -O0",
+        }
+        for name, doubt in doubts.items():
+            with self.subTest(name):
+                self.assertRegex((self.folder / f"{name}.frames").read_text(),
+                                 rf"\nArena: \d+ bytes, or more: {name}\.c:{doubt}")
+
+    def test_a_doubt_stops_the_build(self):
+        done = subprocess.run(["cmake", "--build", self.folder, "--target", "refused"],
+                              capture_output=True, text=True, timeout=300)
+        self.assertIn("The arena needs", done.stdout + done.stderr)
+        self.assertNotEqual(0, done.returncode)
+        self.assertFalse((self.folder / "refused").exists())

@@ -3,6 +3,8 @@
  * has. A task may pass through every size of frame stack that its depths lead to. */
 #include "arena_report.h"
 
+#include "recursion.h"
+
 #include <string.h>
 
 enum {
@@ -22,14 +24,16 @@ struct need {
     enum { UNSEEN, OPEN, DONE } progress;
     struct peak *blocks;
     struct peak *depths; /* the sizes that its frames and its callees' can add up to */
-    size_t loose;        /* bytes that are in no peak */
+    size_t loose;        /* bytes that are in no peak, and so add up over callees too */
 };
 
 struct report {
+    const struct facts *facts;
     const struct fact *first, *end;
-    struct need *needs;  /* at the index of each function's first fact */
-    size_t longest_run;  /* that passes through the scratch area */
-    const char *unknown; /* why the size is only a lower bound, or NULL */
+    const struct fact *way_in; /* the program's call that led to the function at hand */
+    struct need *needs;        /* at the index of each function's first fact */
+    size_t longest_run;        /* that passes through the scratch area */
+    const char *unknown;       /* why the size is only a lower bound, or NULL */
 };
 
 static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
@@ -72,14 +76,19 @@ static void add_depths(struct peak **to, const struct peak *from, size_t offset)
     for (; from; from = from->next) peak_of(to, from->size + offset);
 }
 
-static void doubt(struct report *report, const struct fact *at, const char *why) {
-    if (!report->unknown) report->unknown = driver_format("%s:%u %s", at->file, at->line, why);
-}
-
 static bool is_named(const char *name, const char *wanted) { return strcmp(name, wanted) == 0; }
 
-static bool is_in_coax(const struct fact *fact) {
-    return strstr(fact->function, "coax_") == fact->function;
+static bool has_prefix_of_coax(const char *name) { return strstr(name, "coax_") == name; }
+
+static bool is_in_coax(const struct fact *fact) { return has_prefix_of_coax(fact->function); }
+
+static void doubt(struct report *report, const struct fact *at, const char *why) {
+    if (report->unknown) return;
+    if (is_in_coax(at) && report->way_in) {
+        at = report->way_in;
+        why = driver_format("calls %s, which %s", at->name, why);
+    }
+    report->unknown = driver_format("%s:%u %s", at->file, at->line, why);
 }
 
 static bool is_block(const struct fact *fact, const char *name) {
@@ -94,13 +103,15 @@ static const struct fact *find_block(const struct report *report, const char *na
 
 static size_t block_size(const struct report *report, const char *name) {
     const struct fact *block = find_block(report, name);
-    if (!block) driver_fail("the arena's size needs all of coax's sources");
+    if (!block) driver_fail("the program has no record of coax's %s", name);
     return block->size;
 }
 
 static const struct fact *end_of(const struct report *report, const struct fact *function) {
     const struct fact *fact = function + 1;
-    while (fact < report->end && !fact_is(fact, "static extern block")) fact++;
+    while (fact < report->end && fact->unit == function->unit &&
+           is_named(fact->function, function->function))
+        fact++;
     return fact;
 }
 
@@ -108,7 +119,7 @@ static const struct fact *find_callee(const struct report *report, const struct 
     const struct fact *elsewhere = NULL;
     for (const struct fact *each = report->first; each < report->end; each++) {
         if (!fact_is(each, "static extern") || !is_named(each->function, call->name)) continue;
-        if (each->input == call->input) return each;
+        if (each->unit == call->unit) return each;
         if (fact_is(each, "extern")) elsewhere = each;
     }
     return elsewhere;
@@ -119,12 +130,19 @@ static const struct need *need_of(struct report *report, const struct fact *func
 static const struct need *need_of_callee(struct report *report, const struct fact *call) {
     static const struct need nothing;
     const struct fact *callee = find_callee(report, call);
+    const struct fact *way_in = report->way_in;
+    const struct need *need = &nothing;
+    if (!is_in_coax(call)) report->way_in = call;
     if (*call->name == '-' || is_named(call->name, "coax_join"))
         doubt(report, call, "does not name what it calls");
-    else if (!callee) doubt(report, call, "calls a function that is not in these files");
-    else if (report->needs[callee - report->first].progress == OPEN) doubt(report, call, "recurs");
-    else return need_of(report, callee);
-    return &nothing;
+    else if (callee && report->needs[callee - report->first].progress == OPEN)
+        doubt(report, call, "recurs");
+    else if (callee) need = need_of(report, callee);
+    /* A part of coax is missing only if the optimiser has removed every call to it. */
+    else if (!has_prefix_of_coax(call->name))
+        doubt(report, call, "calls a function that the program has no record of");
+    report->way_in = way_in;
+    return need;
 }
 
 static size_t stack_size(size_t depth) {
@@ -147,8 +165,28 @@ static struct need need_of_task(struct report *report, const struct fact *launch
     }
     add_block(&task, launch->size, 0);
     merge(&task, function, true);
-    if (is_named(launch[1].name, "repeated")) doubt(report, launch, "starts tasks in a loop");
     return task;
+}
+
+static bool is_repeated(const struct fact *fact) { return is_named(fact->name, "repeated"); }
+
+static struct need need_of_launch(struct report *report, const struct fact *launch) {
+    if (is_repeated(&launch[1])) doubt(report, launch, "starts tasks in a loop");
+    return need_of_task(report, launch);
+}
+
+/* A select starts one for each tick case, so they are counted where the cases are made. */
+static bool starts_tick_child(const struct fact *fact) {
+    return fact_is(fact, "spawn") && is_named(fact->name, "coax__wait_in_ticker");
+}
+
+static size_t bytes_of_tick_child(struct report *report) {
+    for (const struct fact *fact = report->first; fact < report->end; fact++) {
+        if (!starts_tick_child(fact)) continue;
+        struct need child = need_of_task(report, fact);
+        return bytes_of(&child);
+    }
+    return 0;
 }
 
 /* Adds the frames that a generator keeps in blocks of their own, and returns its need. */
@@ -157,11 +195,15 @@ static const struct need *add_generator(struct report *report, struct need *need
     const struct need *generator = need_of_callee(report, begin);
     const struct fact *function = find_callee(report, begin);
     const struct fact *end = function ? end_of(report, function) : NULL;
+    struct need own = {0};
     for (const struct fact *site = function; site != end; site++)
         if (fact_is(site, "entry yield") && site->size > SMALL_GENERATOR_FRAME)
-            add_block(need, site->size, 0);
-    add_block(need, begin->size, 0);
-    merge(need, generator, true);
+            add_block(&own, site->size, 0);
+    add_block(&own, begin->size, 0);
+    merge(&own, generator, true);
+    /* One from co_begin may outlive this function. */
+    if (begin + 1 < report->end && fact_is(&begin[1], "kept")) need->loose += bytes_of(&own);
+    else merge(need, &own, true);
     return generator;
 }
 
@@ -189,8 +231,9 @@ static const struct need *need_of(struct report *report, const struct fact *func
     for (const struct fact *fact = function; fact < end; fact++) {
         if (fact_is(fact, "pooled slot scope")) add_block(need, fact->size, fact->alignment);
         if (fact_is(fact, "slot")) need->loose += SLOT_ENTRY_MAX;
-        if (fact_is(fact, "spawn")) {
-            struct need child = need_of_task(report, fact);
+        if (fact_is(fact, "tick") && !is_repeated(fact)) need->loose += bytes_of_tick_child(report);
+        if (fact_is(fact, "spawn") && !starts_tick_child(fact)) {
+            struct need child = need_of_launch(report, fact);
             merge(need, &child, true);
         } else if (fact_is(fact, "generator")) {
             const struct need *generator = add_generator(report, need, fact);
@@ -213,7 +256,7 @@ static const struct need *need_of(struct report *report, const struct fact *func
 }
 
 static size_t bytes_of_lazy_task(struct report *report, const struct fact *launch) {
-    struct need task = need_of_task(report, launch);
+    struct need task = need_of_launch(report, launch);
     const struct fact *function = find_callee(report, launch);
     const struct fact *end = function ? end_of(report, function) : NULL;
     for (const struct fact *site = function; site != end; site++)
@@ -246,17 +289,35 @@ static size_t print_root(struct report *report, const struct fact *fact) {
         if (!fact->size) doubt(report, fact, "makes a channel whose capacity is not a constant");
         return print_part(rounded(fact->size, GRAIN), "a channel", "", fact);
     }
-    if (is_in_coax(fact)) return 0;
+    if (fact_is(fact, "tick") && is_repeated(fact)) {
+        doubt(report, fact, "may make many tick cases");
+        return print_part(bytes_of_tick_child(report), "a tick case", "", fact);
+    }
     if (fact_is(fact, "task"))
         return print_part(bytes_of_lazy_task(report, fact), "all of task ", fact->name, fact);
-    if (!fact_is(fact, "static extern") || !is_plain(report, fact)) return 0;
-    return print_part(bytes_of(need_of(report, fact)), "generators in ", fact->function, fact);
+    if (is_in_coax(fact) || !fact_is(fact, "static extern") || !is_plain(report, fact)) return 0;
+    size_t bytes = bytes_of(need_of(report, fact));
+    if (bytes && may_recur(report->facts, fact)) doubt(report, fact, "may recur with a generator");
+    return print_part(bytes, "generators in ", fact->function, fact);
+}
+
+static void print_further(struct report *report, const struct fact *fact) {
+    if (fact_is(fact, "tick") && is_repeated(fact))
+        print_part(bytes_of_tick_child(report), "for each further tick case", "", fact);
+    if (!fact_is(fact, "spawn") || !is_repeated(&fact[1]) || is_in_coax(fact)) return;
+    struct need task = need_of_task(report, fact);
+    print_part(bytes_of(&task), "for each further task ", fact->name, fact);
 }
 
 void report_arena(const struct facts *facts) {
-    struct report report = {.first = facts->items, .end = facts->items + facts->count};
+    struct report report = {
+        .facts = facts, .first = facts->items, .end = facts->items + facts->count};
     if (!find_block(&report, "loop")) return;
     report.needs = driver_allocate(facts->count * sizeof *report.needs);
+
+    /* First, because it causes other doubts. */
+    for (const struct fact *fact = report.first; fact < report.end; fact++)
+        if (fact_is(fact, "unread")) doubt(&report, fact, "does not compile at -O0 to be measured");
 
     puts("\nBytes of the arena, with one of each of these at a time:");
     size_t total = 0;
@@ -267,10 +328,6 @@ void report_arena(const struct facts *facts) {
     printf("Arena: %zu bytes%s%s\n", total + loop, report.unknown ? ", or more: " : "",
            report.unknown ? report.unknown : "");
 
-    for (const struct fact *fact = report.first; fact < report.end; fact++) {
-        if (!fact_is(fact, "spawn") || !is_named(fact[1].name, "repeated") || is_in_coax(fact))
-            continue;
-        struct need task = need_of_task(&report, fact);
-        print_part(bytes_of(&task), "for each further task ", fact->name, fact);
-    }
+    for (const struct fact *fact = report.first; fact < report.end; fact++)
+        print_further(&report, fact);
 }

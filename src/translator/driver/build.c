@@ -4,6 +4,7 @@
 #include "editor_view.h"
 #include "frame_report.h"
 #include "outputs.h"
+#include "record.h"
 #include "scratch.h"
 #include "stages.h"
 
@@ -106,6 +107,7 @@ static int translate_and_compile(struct source *source, struct outcome preproces
     if (process_show(translated) != TRANSLATE_OK) return EXIT_FAILURE;
     if (source->command->goal == GOAL_EMIT_C)
         return emit(source->command->output, file_read(source->translated_path));
+    record_facts(source);
     int status = compile(source, preprocessed);
     const char *saved = outputs_saved_text(source->command, source->input);
     if (saved) emit(saved, file_read(source->translated_path));

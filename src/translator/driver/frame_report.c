@@ -1,6 +1,7 @@
 #include "frame_report.h"
 
 #include "arena_report.h"
+#include "record.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,18 +34,20 @@ bool is_frame_option(const struct argument *argument) {
 static int compare_functions(const void *left, const void *right) {
     const struct fact *a = ((const struct function *)left)->first;
     const struct fact *b = ((const struct function *)right)->first;
-    if (a->input != b->input) return a->input < b->input ? -1 : 1;
+    if (a->unit != b->unit) return a->unit < b->unit ? -1 : 1;
     return (a->order > b->order) - (a->order < b->order);
 }
 
 /* In the order of the source. */
 static struct functions group(const struct fact *fact, const struct fact *end) {
     struct functions all = {driver_allocate((size_t)(end - fact) * sizeof *all.items), 0};
-    for (struct function *function = NULL; fact < end; function->end = ++fact) {
-        if (!function || fact_is(fact, "static extern")) {
+    for (struct function *function = NULL; fact < end; fact++) {
+        if (fact_is(fact, "static extern")) {
             function = &all.items[all.count++];
             function->first = fact;
         }
+        if (!function) continue;
+        function->end = fact + 1;
         function->is_task |= fact_is(fact, "entry"); /* it can be called from anywhere */
         if (fact_is(fact, OBJECTS)) function->pooled += fact->size;
         if (fact_is(fact, SITES) && (!function->largest || fact->size >= function->largest->size))
@@ -90,8 +93,9 @@ int check_frames(struct source source) {
     if (!command->facts) command->facts = driver_allocate(sizeof *command->facts);
     struct facts *facts = command->facts;
     size_t before = facts->count;
-    int status = measure(source, facts);
-    if (status || !limit) return status;
+    struct outcome measured = measure(source, facts);
+    if (measured.status) return process_show(measured);
+    if (!limit) return EXIT_SUCCESS;
     return warn_of_large_frames(command, group(facts->items + before, facts->items + facts->count),
                                 limit->words[0]);
 }
@@ -100,7 +104,7 @@ static struct function *callee_of(struct functions all, const struct fact *call)
     struct function *elsewhere = NULL;
     for (struct function *each = all.items; each < all.items + all.count; each++) {
         if (strcmp(each->first->function, call->name) != 0) continue;
-        if (each->first->input == call->input) return each;
+        if (each->first->unit == call->unit) return each;
         if (fact_is(each->first, "extern")) elsewhere = each;
     }
     return elsewhere;
@@ -195,6 +199,23 @@ void report_frames(const struct facts *facts) {
         find_worst(all, each);
         if (each->is_task && !is_coax(each)) print_worst(each);
     }
-    report_arena(facts);
     fflush(stdout);
+}
+
+const char *program_to_report(const struct command *command) {
+    if (command->argument_count != 2 || !command_last(command, "--report-frames")) return NULL;
+    for (size_t i = 0; i < command->argument_count; i++)
+        if (command->arguments[i].kind == ARGUMENT_OTHER_INPUT) return command->arguments[i].path;
+    return NULL;
+}
+
+int report_program(const char *path) {
+    struct facts facts = read_records(path);
+    if (!facts.count)
+        driver_fail("'%s' has no section .coax_frames: it is not a bare-metal program that uses "
+                    "coax, or the section was discarded",
+                    path);
+    report_frames(&facts);
+    report_arena(&facts);
+    return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

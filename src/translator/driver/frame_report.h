@@ -12,4 +12,10 @@ int check_frames(struct source source);
 /* Prints to standard output. NULL is allowed. */
 void report_frames(const struct facts *facts);
 
+/* The PROGRAM of `coaxcc --report-frames PROGRAM`, or NULL for any other command. */
+const char *program_to_report(const struct command *command);
+
+/* Reports on the frames and the arena of a linked bare-metal program. Returns an exit status. */
+int report_program(const char *path);
+
 #endif

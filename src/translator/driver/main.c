@@ -23,6 +23,7 @@ static const char usage[] =
     "\n"
     "  --emit-c           Print the translated C, or write it to the file named by -o.\n"
     "  --report-frames    Also print what each async function's frame holds, and its size.\n"
+    "                     With only a linked bare-metal program: that, and its arena's size.\n"
     "  -Wasync-frame-larger-than=BYTES\n"
     "                     Warn of an async function that holds more while it is suspended.\n"
     "  --launch COMPILER  As the first option: use this compiler. For build systems that\n"
@@ -167,6 +168,8 @@ static int run_remaining(const struct command *command, bool has_built_sources) 
 static int drive(void *data) {
     struct command *command = data;
     if (command->goal == GOAL_HELP) return fputs(usage, stdout) < 0;
+    const char *program = program_to_report(command);
+    if (program) return report_program(program);
     size_t c_inputs = count_c_inputs(command);
     if (command->goal == GOAL_EMIT_C && !c_inputs) driver_fail("--emit-c needs a C file");
 

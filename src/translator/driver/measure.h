@@ -12,16 +12,23 @@
  * pooled, slot           its own     of an object in the pool
  * scope                              of a coax_scope
  * spawn, task            the callee  of a coax__strand
- * ending                 "repeated"  of the outermost frame of that task; named if a loop starts
- * many block                  its use     of memory that the bare-metal library takes; in no
- * function generator              the callee  of a coax__generator
+ * ending                 "repeated"  of that task's outermost frame; named if a loop starts many
+ * generator              the callee  of a coax__generator
+ * kept                               0; the generator before is from a co_begin
+ *
+ * These may also stand outside the facts of their function:
+ *
+ * block                  its use     of memory that the bare-metal library takes
+ * call, address          a function  0
+ * tick                   "repeated"  0; a coax_on_tick, named if it may make many cases
+ * unread                             0; the file could not be measured
  *
  * The name is "-" for a temporary, a call through a pointer, or if there is none. */
 struct fact {
     const char *kind, *function, *name, *file;
     size_t size, alignment;
     unsigned line, order;
-    const struct argument *input;
+    size_t unit; /* the same for all facts of one translation, and rising */
 };
 
 /* Each function's facts stand together. */
@@ -30,8 +37,12 @@ struct facts {
     size_t count;
 };
 
-/* Adds the facts of one file. Returns an exit status, having shown any messages. */
-int measure(struct source source, struct facts *facts);
+/* Adds the facts of one file. */
+struct outcome measure(struct source source, struct facts *facts);
+
+/* Adds the facts of one file from its assembly, or from a text of format_fact's. */
+void parse_facts(const char *text, struct facts *facts);
+const char *format_fact(const struct fact *fact);
 
 /* `kinds` are separated by spaces. */
 bool fact_is(const struct fact *fact, const char *kinds);
