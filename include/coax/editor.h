@@ -32,12 +32,9 @@ void *coax__any_pointer(void);
     _Generic(1 ? (void *)(intptr_t)COAX__INT_OR_ONE(x) : (int *)1, int * : 1, default : 0)
 #define COAX__IS_INT_POINTER(x)                                                                    \
     _Generic((x), int * : 1, void * : 1, COAX__NULL_TYPE : 1, default : COAX__IS_ZERO(x))
-#define COAX__TAKES_INT_POINTER(pointer, what)                                                     \
-    ((void)__extension__ sizeof(struct {                                                           \
-         _Static_assert(COAX__IS_INT_POINTER(pointer),                                             \
-                        what " must be the address of an int, or NULL");                           \
-         char unused;                                                                              \
-     }),                                                                                           \
+/* The message is a name, since in strict C99 glibc makes _Static_assert a declaration. */
+#define COAX__TAKES_INT_POINTER(pointer, message)                                                  \
+    ((void)__extension__ sizeof(struct { int message : COAX__IS_INT_POINTER(pointer) ? 1 : -1; }), \
      coax__takes_int_pointer(pointer))
 
 #define COAX__PRAGMA(text) _Pragma(#text)
@@ -67,7 +64,7 @@ void *coax__any_pointer(void);
 #endif
 #define co_timeout(ns) if ((coax__takes_ns((ns)*1), 1))
 #define co_race(winner)                                                                            \
-    if ((COAX__TAKES_INT_POINTER(winner, "the argument of co_race"), 0)) {                         \
+    if ((COAX__TAKES_INT_POINTER(winner, co_race_takes_the_address_of_an_int), 0)) {               \
     } else
 #define co_task(...) ((void)(__VA_ARGS__), coax__any_task())
 
@@ -96,7 +93,7 @@ COAX__IGNORE("-Wreturn-local-addr")
 #define co_begin(...) ((void)(__VA_ARGS__), (__typeof__(__VA_ARGS__)(*)[])coax__any_pointer())
 #define co_for(...) COAX__FOR(__VA_ARGS__, (int *)0, 0)
 #define COAX__FOR(variable, call, status, ...)                                                     \
-    for (variable = (COAX__TAKES_INT_POINTER(status, "the status of a co_for"), call);             \
+    for (variable = (COAX__TAKES_INT_POINTER(status, co_for_takes_the_address_of_an_int), call);   \
          coax__opaque();)
 
 #endif

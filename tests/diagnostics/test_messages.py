@@ -64,7 +64,7 @@ class UnderGcc(Sandbox):
             with self.subTest(body):
                 self.write("a.c", f'#include "prelude.h"\nco_async int f(void) {{ {body} }}\n')
                 self.assertRegex(self.refused("-c", "a.c"),
-                                 r"a\.c:2:\d+: error: .*must be the address of an int, or NULL")
+                                 r"a\.c:2:\d+: error: .*takes_the_address_of_an_int")
 
     def test_zero_is_a_null_pointer(self):
         shutil.copy(HERE / "prelude.h", self.folder)
