@@ -8,6 +8,7 @@ import time
 import unittest
 from pathlib import Path
 
+from needs import require_plain_build
 from sandbox import COAXCC
 
 SOURCE = Path(__file__).with_name("programs") / "stuck.c"
@@ -66,15 +67,18 @@ class Inspection(unittest.TestCase):
             self.assertIn(line_of(text), tree)
 
     def test_a_stuck_thread_is_named_with_its_tasks(self):
+        require_plain_build()
         tree = self.look_into("spin", ["task helper"])
         self.assertIn("stuck in a computation", tree)
         self.assertIn("in spinner (", tree)
 
     def test_the_watchdog_reports_the_hog_and_not_the_sleep(self):
+        require_plain_build()
         report = self.look_into("watchdog", ["in spinner (", "since it was resumed"], None)
         self.assertIn('of task main "hog"', report)
 
     def test_the_watchdog_goes_on_in_a_forked_child(self):
+        require_plain_build()
         self.look_into("fork", ["watchdog: the loop of", "in spinner ("], None)
 
     def test_tsans_thread_is_told_from_the_programs(self):
