@@ -73,6 +73,14 @@ static inline void enter(struct draw *draw, uint32_t seed, int index) {
     draw->ticket = ticket >= draw->ticket ? ticket : draw->ticket;
 }
 
+static void weigh_time(struct times *times, int64_t when, uint32_t seed, int index) {
+    if (when < times->deadline) {
+        times->deadline = when;
+        times->soonest.ticket = 0;
+    }
+    if (when == times->deadline) enter(&times->soonest, seed, index);
+}
+
 static bool has_come(struct times *times, int64_t when) {
     if (!times->now) times->now = coax_now();
     return when <= times->now;
@@ -94,11 +102,7 @@ static bool survey_time(struct times *times, const coax_case *which, uint32_t se
     if (which->kind == COAX__TICK_CASE) return survey_ticker(times, which->u.ticker);
     int64_t when = which->u.when;
     if (when == COAX_NEVER) return false;
-    if (when < times->deadline) {
-        times->deadline = when;
-        times->soonest.ticket = 0;
-    }
-    if (when == times->deadline) enter(&times->soonest, seed, index);
+    weigh_time(times, when, seed, index);
     return has_come(times, when);
 }
 
@@ -227,6 +231,23 @@ static co_async void coax__wait_in_ticker(const coax_case *which, struct vigil *
     coax_cancel(vigil->scope);
 }
 
+/* A deadline ends the wait a turn sooner than a tick can, also one that was due before it. */
+static int carry_out_soonest(const coax_case *cases, int count, int timed_out) {
+    struct times times = {.deadline = COAX_NEVER};
+    uint32_t seed = next_random();
+    weigh_time(&times, cases[timed_out].u.when, seed, timed_out);
+    for (int i = 0; i < count; i++)
+        if (cases[i].kind == COAX__TICK_CASE && survey_ticker(&times, cases[i].u.ticker))
+            weigh_time(&times, cases[i].u.ticker->next, seed, i);
+    return times.has_bad_ticker ? -EINVAL : carry_out(cases, times.soonest.winner);
+}
+
+static int take_due_tick(const coax_case *cases, const coax_case *due) {
+    co_defer coax_mutex_unlock(&due->u.ticker->turn);
+    co_try coax__start_ticker(due->u.ticker);
+    return carry_out(cases, (int)(due - cases));
+}
+
 /* A child stands in each ticker's line, so that the cases keep their places in the channels'. */
 static co_async int coax__follow_plan_with_tickers(coax_case *cases, size_t count,
                                                    struct plan plan) {
@@ -239,12 +260,12 @@ static co_async int coax__follow_plan_with_tickers(coax_case *cases, size_t coun
         result = co_await coax__follow_plan(cases, count, plan);
         coax_cancel(vigil.scope);
     }
-    if (!vigil.due) return result;
-    co_defer coax__pass_over(vigil.due->u.ticker);
-    if (result != -ECANCELED) return result;
-    co_try coax_cancelled();
-    co_try coax__start_ticker(vigil.due->u.ticker);
-    return carry_out(cases, (int)(vigil.due - cases));
+    if (vigil.due && result == -ECANCELED && !coax_cancelled())
+        return take_due_tick(cases, vigil.due);
+    if (vigil.due) coax__pass_over(vigil.due->u.ticker);
+    if (result == -ECANCELED) return coax_cancelled();
+    bool has_timed_out = result >= 0 && cases[result].kind == COAX__TIME_CASE;
+    return has_timed_out ? carry_out_soonest(cases, (int)count, result) : result;
 }
 
 co_async int coax_select_among(coax_case *cases, size_t count) {

@@ -142,6 +142,17 @@ static co_async int each_tick_is_taken_once(void *ticks) {
     return 0;
 }
 
+static co_async int a_tick_meets_a_deadline(void *ties_won_by_ticks) {
+    for (int64_t lead = -1; lead <= 1; lead++) {
+        int64_t when = coax_now() + HOUR;
+        coax_ticker ticker = {.period_ns = HOUR, .next = when - 2 * lead};
+        int chosen = co_await coax_select(coax_on_deadline(when), coax_on_tick(&ticker));
+        if (lead) CHECK_EQ(lead > 0, chosen);
+        else *(int *)ties_won_by_ticks += chosen;
+    }
+    return 0;
+}
+
 co_async int main(void) {
     setenv("COAX_SEED", "1", false);
     int delivered = 0;
@@ -151,4 +162,7 @@ co_async int main(void) {
     int ticks = 0;
     CHECK_EQ(0, co_await coax_explore(RUNS, each_tick_is_taken_once, &ticks));
     CHECK(ticks > RUNS);
+    ticks = 0;
+    CHECK_EQ(0, co_await coax_explore(RUNS, a_tick_meets_a_deadline, &ticks));
+    CHECK(ticks > RUNS / 4 && ticks < RUNS * 3 / 4);
 }

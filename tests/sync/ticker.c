@@ -106,18 +106,24 @@ static co_async void ticks_among_busy_selects(void) {
     for (int i = 0; i < RELAYS; i++) coax_channel_free(ring[i]);
 }
 
-static co_async void set_period(coax_ticker *ticker, int64_t period_ns) {
+static co_async void stop_beating(coax_ticker *ticker) {
     co_await coax_reschedule();
-    ticker->period_ns = period_ns;
+    coax_mutex_unlock(&ticker->turn);
+    co_await coax_reschedule();
+    ticker->period_ns = 0;
 }
 
 static co_async void loses_its_period_during_a_wait(bool in_select) {
-    coax_ticker ticker = {.period_ns = 50 * COAX_MILLISECOND};
+    coax_ticker ticker = {.period_ns = period};
+    int result;
     co_scope {
-        co_spawn set_period(&ticker, 0);
-        CHECK_EQ(-EINVAL, in_select ? co_await coax_select(coax_on_tick(&ticker))
-                                    : co_await coax_tick(&ticker));
+        /* With the turn held, no stall can let the tick come first. */
+        CHECK(coax_mutex_try_lock(&ticker.turn));
+        co_spawn stop_beating(&ticker);
+        result =
+            in_select ? co_await coax_select(coax_on_tick(&ticker)) : co_await coax_tick(&ticker);
     }
+    CHECK_EQ(-EINVAL, result);
     CHECK(!ticker.turn.is_locked);
 }
 
