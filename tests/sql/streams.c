@@ -91,10 +91,11 @@ TEST(all, a_read_that_quotes_a_write_is_still_streamed) {
     co_defer co_await coax_sql_close(db);
     co_await take_three(
         db, pick("WITH RECURSIVE c(n, [delete]) AS (SELECT 1, 'it''s an update' UNION ALL "
-                 "SELECT n + 1, 0 FROM c) SELECT n FROM c -- no insert",
+                 "SELECT n + 1, 0 FROM c) SELECT n, n AS share, 1 merge FROM c -- no insert",
                  "WITH w(\"delete\") AS (SELECT E'it''s \\' update', $a$ $$ insert $a$) /* /* */ "
-                 "merge */ SELECT generate_series(1, 1000000000000) FROM w",
-                 "WITH w(`delete`) AS (SELECT 'it\\'s an update') SELECT seq FROM "
+                 "merge */ SELECT generate_series(1, 1000000000000), 1 AS update FROM w",
+                 "WITH w(`delete`) AS (SELECT 'it\\'s an update') SELECT seq, INSERT('a', 1, 1, "
+                 "'b') share FROM "
                  "seq_1_to_1000000000000 # no insert"));
     co_await check_clean(db);
 }

@@ -169,16 +169,26 @@ enum sql_kind coax__sql_classify(const char *text, coax_sql_dialect dialect) {
     return dialect == COAX_SQL_SQLITE ? kind : scan_calls(text, kind); /* it stores no functions */
 }
 
+/* The same words also name columns, functions and locks. */
+static bool begins_write(struct word before, struct word word, struct word after) {
+    if (matches(word, WORD("merge")) || matches(word, WORD("replace")))
+        return matches(after, WORD("into"));
+    bool is_verb = matches(word, WORD("insert")) || matches(word, WORD("update")) ||
+                   matches(word, WORD("delete"));
+    return is_verb && !matches(after, WORD("(")) && !matches(before, WORD(".")) &&
+           !matches(before, WORD("as")) && !matches(before, WORD("for")) &&
+           !matches(before, WORD("key"));
+}
+
 bool coax__sql_may_be_left(const char *text, coax_sql_dialect dialect) {
     enum sql_syntax syntax = syntax_of(dialect);
-    struct word token = word_at(skip_to_first_word(text, syntax));
-    if (look_up(token, first_words) != SQL_READ && !matches(token, WORD("fetch"))) return false;
-    /* Only a WITH can lead to a write. FOR UPDATE, FOR KEY SHARE and their like only lock. */
-    if (!matches(token, WORD("with"))) return true;
-    for (struct word next; (next = token_after(token, syntax)).size; token = next) {
-        bool locks = matches(token, WORD("for")) || matches(token, WORD("key"));
-        bool replaces = matches(token, WORD("replace")) && matches(next, WORD("into"));
-        if (replaces || (!locks && look_up(next, later_words) == SQL_WRITE)) return false;
+    struct word before = word_at(skip_to_first_word(text, syntax));
+    if (!matches(before, WORD("with")))
+        return look_up(before, first_words) == SQL_READ || matches(before, WORD("fetch"));
+    for (struct word word = token_after(before, syntax), after; word.size;
+         before = word, word = after) {
+        after = token_after(word, syntax);
+        if (begins_write(before, word, after)) return false;
     }
     return true;
 }
