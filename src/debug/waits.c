@@ -30,7 +30,7 @@ static const struct {
     {"coax_condition_wait", NULL, ON_TASKS("the condition at", COAX__AT_ADDRESS)},
     {"coax__wait_for_cases", NULL, ON_TASKS("a channel", COAX__NO_DETAIL)},
     {"coax__wait_across_threads", NULL, {"a shared channel", COAX__ANY_THREAD, COAX__NO_DETAIL}},
-    {"coax__take_posts", NULL, {"a post", COAX__ANY_THREAD, COAX__NO_DETAIL}},
+    {"coax__take_posts", NULL, ON_TASKS("a post", COAX__NO_DETAIL)},
     {"coax_run_on", NULL, {"a task on another loop", COAX__WORK_SENT_OUT, COAX__NO_DETAIL}},
     {"coax_loops_close", NULL, {"other loops to stop", COAX__WORK_SENT_OUT, COAX__NO_DETAIL}},
     {"coax__await_idle", NULL, ON_TASKS("posts to end", COAX__NO_DETAIL)},

@@ -76,6 +76,12 @@ static co_async void hold_loop(const atomic_bool *is_released) {
     while (!*is_released) usleep(1000);
 }
 
+static co_async void sleep_an_hour(void) {
+    coax_use_virtual_clock(true);
+    CHECK_EQ(0, co_await coax_sleep(HOUR));
+    coax_use_virtual_clock(false);
+}
+
 static co_async void time_still_jumps(void) {
     int reply;
     co_timeout (HOUR) { CHECK_EQ(-ETIMEDOUT, co_await coax_channel_receive(replies, &reply)); }
@@ -83,6 +89,7 @@ static co_async void time_still_jumps(void) {
     atomic_bool is_released = false;
     CHECK_EQ(0, coax_post(loops, 0, co_task(hold_loop(&is_released))));
     CHECK_EQ(0, co_await coax_sleep(HOUR));
+    CHECK_EQ(0, co_await coax_run_on(loops, 1, co_task(sleep_an_hour())));
     is_released = true;
     CHECK_EQ(0, co_await coax_loops_wait(loops));
 }
