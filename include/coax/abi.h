@@ -113,9 +113,8 @@ struct coax__context {
     coax__queue *queue;   /* the scope's, without the wait for two loads */
     coax_scope *scope;
 
-    /* For crash traces, and stale except as src/debug/crash/chain.c reads them. */
-    char *resumed;         /* the frame last resumed of a function that can recur */
-    coax__strand *spawner; /* the last `strand` that a spawn set aside */
+    /* For crash traces, and stale except as src/debug/crash/chain.c reads it. */
+    char *resumed; /* the frame last resumed of a function that can recur */
 
     int fuel; /* operations left before an always-ready task must yield */
     int unpooled;

@@ -75,6 +75,13 @@ const coax_scope *coax__spawn_scope(const coax__strand *task, const coax_scope *
     return scope;
 }
 
+const coax__strand *coax__running_task(const coax__context *cx) {
+    if (cx->strand && cx->strand->frame) return cx->strand;
+    for (const coax_scope *scope = cx->scope; scope; scope = scope->parent)
+        if (scope->owner && scope->owner->frame) return scope->owner;
+    return NULL;
+}
+
 void coax__print_site(struct coax__text *text, const char *indent, const char *verb,
                       const coax__site *site) {
     const char *name = coax__function_name(site);

@@ -45,6 +45,9 @@ static inline const coax__strand *coax__scope_owner(const coax_scope *scope) {
     return scope->joiner ? scope->joiner : scope->owner;
 }
 
+/* The running task; or if that has never suspended, its nearest spawner that has; or NULL. */
+const coax__strand *coax__running_task(const coax__context *cx);
+
 /* One line, such as "in serve (chat.c:12)". */
 void coax__print_site(struct coax__text *text, const char *indent, const char *verb,
                       const coax__site *site);

@@ -88,11 +88,9 @@ static _Unwind_Reason_Code print_calls_at(struct _Unwind_Context *context, void 
 /* The calls on the native stack, and then what the task had saved when it was resumed. */
 static void print_running(const struct coax__loop *loop) {
     const coax__context *cx = &loop->cx;
-    const coax__strand *task = cx->strand;
-    if (!task || !task->frame) {
-        task = cx->spawner && cx->spawner->frame ? cx->spawner : NULL;
+    const coax__strand *task = coax__running_task(cx);
+    if (!task || task != cx->strand)
         coax__print(&text, "a child that has not suspended yet%s", task ? ", of " : "");
-    }
     if (task) coax__print_label(&text, task->frame);
     coax__print(&text, "\n");
     coax__flush_text(&text);

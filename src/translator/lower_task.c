@@ -214,7 +214,6 @@ void lower_spawn(struct lowering *l, struct node *spawn) {
              "coax_scope *$n = coax__cx->scope;\ncoax__strand *$n = "
              "coax__cx->strand;\ncoax__cx->strand = 0;\n",
              scope, parent);
-    generate(l, "if ($n) coax__cx->spawner = $n;\n", parent, parent);
     generate_call(l, &launched, "coax__cx");
 
     generate(l, "if (!coax__cx->cursor) {\ncoax__cx->strand = $n;\n", parent);

@@ -1,6 +1,7 @@
 """What a program prints, and how it exits, when things go wrong."""
 import signal
 
+from needs import require_plain_build
 from sandbox import BUILD, Sandbox
 
 PRELUDE = "#include <coax.h>\n#include <errno.h>\n#include <stdio.h>\n#include <stdlib.h>\n"
@@ -88,10 +89,12 @@ class Reports(Sandbox):
         co_async int main(void) { co_await keep(); return *kept; }"""
 
     def test_asan_sees_a_dead_local(self):
+        require_plain_build()
         done = self.run_program(self.DANGLING, "-fsanitize=address")
         self.assertRegex(done.stderr, r"(?s)heap-use-after-free.*#0 .*app\.c:7")
 
     def test_valgrind_sees_a_dead_local(self):
+        require_plain_build()
         done = self.run_program(self.DANGLING, wrapper=["valgrind", "--quiet"])
         self.assertRegex(done.stderr, r"(?s)Invalid read of size 4\n.*app\.c:7.*free'd")
 

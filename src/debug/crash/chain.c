@@ -82,8 +82,7 @@ static struct position running_task(const struct coax__loop *loop) {
     if (!loop) return (struct position){0};
     const coax__context *cx = &loop->cx;
     if (!cx->scope) return (struct position){.task = loop->offloaded_task};
-    const coax__strand *task = cx->strand && cx->strand->frame ? cx->strand : cx->spawner;
-    return (struct position){task, NULL, cx->scope, loop};
+    return (struct position){coax__running_task(cx), NULL, cx->scope, loop};
 }
 
 static struct position print_native(const struct coax__snapshot *thread, const char *spawner) {
