@@ -75,7 +75,8 @@ co_async int coax__pg_next_result(struct pg_connection *connection, PGresult **o
         while (PQisBusy(libpq)) co_try co_await coax__pg_read_more(connection);
         *out = PQgetResult(libpq);
         if (!*out) continue;
-        connection->reads = connection->read_size = 0;
+        /* The reply to a Parse or Describe comes in one read with the start of the rows. */
+        if (PQresultStatus(*out) != PGRES_COMMAND_OK) connection->reads = connection->read_size = 0;
         if (PQresultStatus(*out) == PGRES_PIPELINE_SYNC && !--connection->syncs)
             PQexitPipelineMode(libpq);
         return 0;
