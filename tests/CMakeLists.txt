@@ -15,6 +15,10 @@ endif()
 
 # coax_add_program_test(NAME SOURCE COMPILER FLAG...)
 function(coax_add_program_test name source compiler)
+    # TSan would miss the atomics of code that is built without it, and report races that are none.
+    if(COAX_SANITIZE AND NOT name MATCHES "sanitized")
+        list(APPEND ARGN ${COAX_SANITIZER_FLAGS})
+    endif()
     add_test(NAME ${name} COMMAND "${PROJECT_SOURCE_DIR}/tests/run-program.sh"
         "${PROJECT_BINARY_DIR}/tests/programs/${name}" -g -Wall -Wextra -Werror
         "-I${PROJECT_SOURCE_DIR}/tests" "-I${PROJECT_SOURCE_DIR}/src" "${source}" ${ARGN} -lm)

@@ -17,6 +17,6 @@ def require(*needs):
 
 
 def require_plain_build():
-    """For a test that measures memory, interrupts a computation, or brings its own sanitizer."""
+    """For a test that measures costs, interrupts a computation, or brings its own sanitizer."""
     if os.environ.get("COAX_SANITIZE") == "1":
         raise unittest.SkipTest("the whole build is under a sanitizer")

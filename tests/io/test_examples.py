@@ -14,7 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import servers
-from needs import require
+from needs import require, require_plain_build
 from servers import BUILD, PATIENCE, ROOT, connect, eventually, receive
 
 
@@ -97,6 +97,7 @@ class Framed(unittest.TestCase):
 
     @unittest.skipIf(servers.is_sanitized(), "Valgrind cannot run a sanitized build")
     def test_is_clean_and_hears_signals_under_valgrind(self):
+        require_plain_build()
         require("valgrind")
         # Valgrind 3.19 cannot read clang's debugging information.
         program = Path(self.enterContext(tempfile.TemporaryDirectory()), "framed")

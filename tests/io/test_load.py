@@ -6,6 +6,7 @@ import unittest
 
 import servers
 import soak
+from needs import require_plain_build
 from servers import eventually, resident_bytes
 
 
@@ -23,6 +24,9 @@ def connections(port, count):
 
 
 class Load(unittest.TestCase):
+    def setUp(self):
+        require_plain_build()
+
     def test_ten_thousand_connections_on_one_thread(self):
         count, limit = 10000, resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         if limit < count + 100:

@@ -7,7 +7,7 @@ import threading
 import unittest
 from pathlib import Path
 
-from needs import require
+from needs import require, require_plain_build
 from services import DelayProxy, MariaDB, Postgres
 
 HERE = Path(__file__).resolve().parent
@@ -137,6 +137,7 @@ class OnSQLite(Database, unittest.TestCase):
         self.run_group("alone")
 
     def test_large_values(self):
+        require_plain_build()
         self.run_group("bulk", program="plain")
 
     def test_a_driver_that_was_not_linked_is_named(self):
@@ -169,6 +170,7 @@ class OnPostgres(Server, unittest.TestCase):
         self.run_group_far_away("postgres_far")
 
     def test_large_values(self):
+        require_plain_build()
         self.run_group("bulk", program="plain")
 
     def test_a_password_is_not_taken_for_a_port(self):
