@@ -49,7 +49,9 @@ static co_async void no_allocation_once_warm(void) {
     }
     CHECK(allocations > 0);
     /* Under ASan the pool is off, and LeakSanitizer checks this run instead. */
-    if (!coax__memory_is_watched()) CHECK_EQ(10, quiet);
+    if (coax__memory_is_watched()) return;
+    /* libuv needs a handle for each connection. */
+    if (strcmp(coax_backend(), "libuv") != 0) CHECK_EQ(10, quiet);
 }
 
 int main(void) {
