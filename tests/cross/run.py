@@ -41,8 +41,8 @@ def under_qemu(triple: str, emulator: str, folders: str, left_out: str = "") -> 
 NOT_ON_WINDOWS = """
     io/backend-choice io/batching io/process io/signals io/steady-state io/sweep-faults
     io/terminals io/udp io/watch runtime/repeatable sync/shuffled
-    thread/cores thread/exiting thread/forking thread/signal-masks thread/without-fence
-    thread/wrong-loop-messages
+    thread/cores thread/exiting thread/forking thread/signal-masks thread/virtual-clock
+    thread/without-fence thread/wrong-loop-messages
 """.split()
 
 TARGETS = {
