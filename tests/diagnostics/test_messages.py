@@ -38,8 +38,15 @@ class UnderGcc(Sandbox):
         self.assertIn("hidden.c:3:", messages)
         self.assertIn("stands for co_async", messages)
 
-    def test_mistakes_that_lowering_would_hide(self):
+    def check_refused_body(self, body):
+        """Leaves the function in a.c."""
         shutil.copy(HERE / "prelude.h", self.folder)
+        self.write("a.c", f'#include "prelude.h"\nco_async int f(void) {{ {body} }}\n')
+        messages = self.refused("-Wall", "-Werror", "-c", "a.c")
+        self.assertRegex(messages, r"a\.c:2:\d+: (error|note)")
+        self.assertNotIn("__declared", messages)
+
+    def test_mistakes_that_lowering_would_hide(self):
         for body in ["int *pointer = co_await get(1); return !pointer;",
                      "return *&co_await get(1);",
                      "co_defer plain(1); return \"text\";",
@@ -49,20 +56,16 @@ class UnderGcc(Sandbox):
                      "size_t size = 1; return co_try (size - 1);",
                      "char unset[4]; co_await fill(unset); int unused; return 0;"]:
             with self.subTest(body):
-                self.write("a.c", f'#include "prelude.h"\nco_async int f(void) {{ {body} }}\n')
-                messages = self.refused("-Wall", "-Werror", "-c", "a.c")
-                self.assertRegex(messages, r"a\.c:2:\d+: (error|note)")
-                self.assertNotIn("__declared", messages)
+                self.check_refused_body(body)
 
     def test_a_status_or_winner_must_point_to_an_int(self):
-        shutil.copy(HERE / "prelude.h", self.folder)
         for body in ["long status; co_for (int n, numbers(1), &status) plain(n); return 0;",
                      "size_t winner; co_race (&winner) { co_spawn rest(); } return 0;",
                      "int winner = 0; co_race (winner) { co_spawn rest(); } return 0;",
                      "co_race (1) { co_spawn rest(); } return 0;",
                      "int status = 0; co_for (int n, numbers(1), status) plain(n); return 0;"]:
             with self.subTest(body):
-                self.write("a.c", f'#include "prelude.h"\nco_async int f(void) {{ {body} }}\n')
+                self.check_refused_body(body)
                 self.assertRegex(self.refused("-c", "a.c"),
                                  r"a\.c:2:\d+: error: .*takes_the_address_of_an_int")
 
