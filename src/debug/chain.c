@@ -119,8 +119,9 @@ static const char *print_cycle(struct coax__text *text, const char *indent, cons
         repeated = 0;
     }
     for (size_t i = 0; i < length + repeated; i++, frame = coax__next_frame(frame)) {
+        if (i >= length) continue;
         const coax__site *site = coax__shown_site(frame);
-        if (i < length && coax__is_worth_showing(site))
+        if (coax__is_worth_showing(site))
             coax__print_site(text, indent, coax__is_ending(site) ? "started by" : "in", site);
     }
     if (repeated) coax__print(text, "%s... and %zu more frames like that\n", indent, repeated);
